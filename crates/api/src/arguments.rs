@@ -144,27 +144,37 @@ pub(crate) fn shortened(text: &str) -> String {
 }
 
 pub(crate) fn decode<T: DeserializeOwned>(value: Value) -> Result<T, Fault> {
-    serde_path_to_error::deserialize(&value).map_err(|error| {
-        let cause = error.inner().to_string();
-        let field = match error.path().iter().next() {
-            Some(_) => error.path().to_string(),
-            None => flattened_culprit::<T>(&value, &cause).unwrap_or_default(),
-        };
-        let expected = cause.strip_prefix("expected ").unwrap_or(&cause);
-        MALFORMED.at(shortened(&field)).with("expected", shortened(expected))
-    })
+    decode_borrowed(&value)
+}
+
+pub(crate) fn decode_borrowed<T: DeserializeOwned>(value: &Value) -> Result<T, Fault> {
+    let failure = |rest: &Value| serde_path_to_error::deserialize::<_, T>(rest).err();
+    serde_path_to_error::deserialize(value).map_err(|error| malformed(value, error, failure))
+}
+
+type Undecoded = serde_path_to_error::Error<serde_json::Error>;
+type Retry = fn(&Value) -> Option<Undecoded>;
+
+fn malformed(value: &Value, error: Undecoded, retry: Retry) -> Fault {
+    let cause = error.inner().to_string();
+    let field = match error.path().iter().next() {
+        Some(_) => error.path().to_string(),
+        None => flattened_culprit(value, &cause, retry).unwrap_or_default(),
+    };
+    let expected = cause.strip_prefix("expected ").unwrap_or(&cause);
+    MALFORMED.at(shortened(&field)).with("expected", shortened(expected))
 }
 
 /// serde loses the path inside a flattened struct, so the fields are taken away in turn until the
 /// error goes with one.
-fn flattened_culprit<T: DeserializeOwned>(value: &Value, cause: &str) -> Option<String> {
+fn flattened_culprit(value: &Value, cause: &str, retry: Retry) -> Option<String> {
     let fields = value.as_object()?;
     let mut rest = value.clone();
     fields.keys().rev().find_map(|name| {
         let field = rest.as_object_mut()?.shift_remove(name)?;
-        match T::deserialize(&rest).map_err(|error| error.to_string()) {
-            Err(other) if other == cause => None,
-            Err(other) if other.starts_with("missing field") => {
+        match retry(&rest).map(|error| error.inner().to_string()) {
+            Some(other) if other == cause => None,
+            Some(other) if other.starts_with("missing field") => {
                 rest[name] = field;
                 None
             }

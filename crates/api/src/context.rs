@@ -1,21 +1,32 @@
 //! What a running command can reach, and the ways in which it ends.
 
-use std::{cell::OnceCell, marker::PhantomData, sync::Arc};
+use std::{
+    cell::{Cell, OnceCell},
+    marker::PhantomData,
+    sync::Arc,
+};
 
 use paperfloor_core::{Code, Fault, Problem};
 use paperfloor_floor::{
     Answer, Call, Desk, Floor, FloorView, Gateway, Home, HomeState, Name, Seat, Stamp, State, Turn,
 };
+use paperfloor_journal::Receipt;
 use serde::Serialize;
 use serde_json::{Value, value::to_raw_value};
 
 use crate::{
-    Control, MAX_REQUEST_BYTES, Reply, Scope, Service, Spec, arguments, documents::Lifted,
-    envelope::Envelope, live::Dealings, quality::tell_if_undated,
+    Control, MAX_REQUEST_BYTES, Reply, Scope, Service, Spec, arguments,
+    documents::Lifted,
+    envelope::{Envelope, Written},
+    live::Dealings,
+    quality::tell_if_undated,
 };
 
 pub(crate) const TOO_LARGE: Problem = Code::LIMIT_EXCEEDED
     .problem("The request is too large.", "Stay within the limit in `details`.");
+
+type AtDesk<'a> = Box<dyn FnOnce(&mut Desk) -> Result<Written, Fault> + 'a>;
+pub(crate) type InTurn<'a, S> = Box<dyn FnOnce(&mut Turn<S>) -> Result<Written, Fault> + 'a>;
 
 /// Proof that a call is in a journal, with the envelope that answers it.
 pub struct Done<T>(Answer, PhantomData<T>);
@@ -40,6 +51,10 @@ pub struct Context<'a> {
     pub(crate) floor: OnceCell<Result<Arc<Floor>, Fault>>,
     pub(crate) dealings: Dealings,
     pub(crate) documents: Vec<Lifted>,
+    /// Whether the decoded arguments are those to record.
+    pub(crate) is_accepted: bool,
+    /// Where the call leaves its floor's commit open, its share in that once it has one.
+    pub(crate) receipt: Option<Cell<Option<Receipt>>>,
 }
 
 impl Context<'_> {
@@ -99,6 +114,11 @@ impl Context<'_> {
         floor: &Floor,
         work: impl FnOnce(&mut Desk) -> Result<Reply<T>, Fault>,
     ) -> Result<Done<T>, Fault> {
+        let answer = self.at_desk(floor, Box::new(|desk| work(desk).map(Reply::written)))?;
+        Ok(Done(answer, PhantomData))
+    }
+
+    fn at_desk(&self, floor: &Floor, work: AtDesk) -> Result<Answer, Fault> {
         let gated = |turn: &mut Turn<_>| {
             self.control.check()?;
             let mut desk = Desk::new(floor, turn, self.seat(), self.named_trader());
@@ -108,7 +128,29 @@ impl Context<'_> {
             let result = work(&mut desk).map(|reply| tell_if_undated(desk.state(), reply));
             self.tell_staleness(&desk, result)
         };
-        self.through(floor.gateway(), gated)
+        let Some(kept) = &self.receipt else {
+            return self.through(floor.gateway(), Box::new(gated));
+        };
+        let render = |stamp: &Stamp, result| self.render(stamp, result);
+        let (answer, receipt) = floor.gateway().call_unsettled(&self.call, gated, render)?;
+        kept.set(Some(receipt));
+        Ok(answer)
+    }
+
+    /// The call's entry on this, its own floor, is committed only by [`Self::settle`].
+    pub(crate) fn share_commits_of(&mut self, floor: &Arc<Floor>) {
+        if !self.is_watched() {
+            (self.floor, self.receipt) = (Ok(floor.clone()).into(), Some(Cell::default()));
+        }
+    }
+
+    /// The answer once its entry is committed, or else the refusal that says why it is not.
+    pub(crate) fn settle(mut self, answer: Answer) -> Answer {
+        let Some(receipt) = self.receipt.take().and_then(Cell::into_inner) else { return answer };
+        match self.floor().and_then(|floor| floor.gateway().settle(receipt)) {
+            Ok(()) => answer,
+            Err(fault) => self.refuse(fault),
+        }
     }
 
     /// Does `work` under the home's lock, and records the call there.
@@ -116,19 +158,16 @@ impl Context<'_> {
         &self,
         work: impl FnOnce(&mut Turn<HomeState>) -> Result<Reply<T>, Fault>,
     ) -> Result<Done<T>, Fault> {
-        self.through(self.home.gateway(), |turn| self.control.check().and_then(|()| work(turn)))
+        let work = |turn: &mut Turn<_>| self.control.check().and_then(|()| work(turn));
+        let work: InTurn<_> = Box::new(|turn| work(turn).map(Reply::written));
+        Ok(Done(self.through(self.home.gateway(), work)?, PhantomData))
     }
 
-    fn through<S: State, T: Serialize>(
-        &self,
-        gateway: &Gateway<S>,
-        work: impl FnOnce(&mut Turn<S>) -> Result<Reply<T>, Fault>,
-    ) -> Result<Done<T>, Fault> {
-        let answer = match self.is_watched() {
-            true => self.unrecorded(gateway, work),
-            false => gateway.call(&self.call, work, |stamp, it| self.render(stamp, it))?,
-        };
-        Ok(Done(answer, PhantomData))
+    fn through<S: State>(&self, gateway: &Gateway<S>, work: InTurn<S>) -> Result<Answer, Fault> {
+        match self.is_watched() {
+            true => Ok(self.unrecorded(gateway, work)),
+            false => gateway.call(&self.call, work, |stamp, it| self.render(stamp, it)),
+        }
     }
 
     /// Does `work` under the home's lock, where it ends on a new floor that nobody else can reach.
@@ -149,9 +188,13 @@ impl Context<'_> {
 
     /// Records a reply that was worked out with no lock held, in the journal that the scope names.
     pub fn answer<T: Serialize>(&self, reply: Reply<T>) -> Result<Done<T>, Fault> {
+        Ok(Done(self.record(reply.written())?, PhantomData))
+    }
+
+    fn record(&self, reply: Written) -> Result<Answer, Fault> {
         match self.own_floor()? {
-            Some(floor) => self.on(floor, |_| Ok(reply)),
-            None => self.on_home(|_| Ok(reply)),
+            Some(floor) => self.at_desk(floor, Box::new(|_| Ok(reply))),
+            None => self.on_home(|_| Ok(reply)).map(Done::into_answer),
         }
     }
 
@@ -191,7 +234,7 @@ impl Context<'_> {
         if args.get().len() > MAX_REQUEST_BYTES {
             return Err(TOO_LARGE.with("limit_bytes", MAX_REQUEST_BYTES));
         }
-        self.call.args = args;
+        (self.call.args, self.is_accepted) = (args, true);
         Ok(())
     }
 
@@ -200,7 +243,7 @@ impl Context<'_> {
         if of_the_home && self.seat().trader().is_none() { Ok(None) } else { self.floor_if_any() }
     }
 
-    fn render<T: Serialize>(&self, stamp: &Stamp, result: Result<Reply<T>, Fault>) -> Answer {
+    fn render(&self, stamp: &Stamp, result: Result<Written, Fault>) -> Answer {
         match result {
             Ok(reply) => {
                 let keep = reply.keep || self.call.changes;

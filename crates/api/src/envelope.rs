@@ -4,7 +4,10 @@ use paperfloor_core::{Fault, Kind, Symbol, Time};
 use paperfloor_floor::Stamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{
+    Map, Value,
+    value::{RawValue, to_raw_value},
+};
 
 use crate::{Spec, registry::family_of};
 
@@ -136,6 +139,25 @@ impl<T> Reply<T> {
 
     pub fn paged(self, next_cursor: Option<String>) -> Self {
         Self { page: next_cursor.map(|next_cursor| Page { next_cursor }), ..self }
+    }
+}
+
+/// A reply whose payload is JSON already, so that what follows is compiled once for all commands.
+pub(crate) type Written = Reply<Box<RawValue>>;
+
+impl<T: Serialize> Reply<T> {
+    pub(crate) fn written(self) -> Written {
+        Reply {
+            data: to_raw_value(&self.data).expect("payloads are plain data"),
+            as_of: self.as_of,
+            effective_as_of: self.effective_as_of,
+            known_at: self.known_at,
+            observed_at: self.observed_at,
+            notes: self.notes,
+            page: self.page,
+            manifest: self.manifest,
+            keep: self.keep,
+        }
     }
 }
 

@@ -25,6 +25,7 @@ mod quality;
 mod registry;
 mod schema;
 mod service;
+mod together;
 pub mod tools;
 mod watching;
 mod work;

@@ -109,7 +109,7 @@ pub struct Spec {
     pub(crate) aliases: &'static [Alias],
     pub(crate) documents: &'static [&'static str],
     pub(crate) secret: Option<&'static str>,
-    pub(crate) invoke: fn(Value, &mut Context) -> Result<Answer, Fault>,
+    pub(crate) invoke: fn(&Value, &mut Context) -> Result<Answer, Fault>,
     make_input: fn() -> Value,
     make_output: fn() -> Value,
     input: OnceLock<Input>,
@@ -230,8 +230,8 @@ pub(crate) fn family_of(command: &str) -> &str {
     command.split(' ').next().unwrap_or(command)
 }
 
-fn invoke<C: Command>(args: Value, context: &mut Context) -> Result<Answer, Fault> {
-    let command: C = arguments::decode(args)?;
+fn invoke<C: Command>(args: &Value, context: &mut Context) -> Result<Answer, Fault> {
+    let command: C = arguments::decode_borrowed(args)?;
     context.accept(serde_json::to_value(&command).expect("arguments are plain data"))?;
     Ok(command.run(context)?.into_answer())
 }

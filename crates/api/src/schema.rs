@@ -1,12 +1,24 @@
 //! JSON Schemas in the plain form that every MCP host accepts: nothing by reference, and in an
 //! input no union and one type for each property.
 
-use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::RecursiveTransform};
+use schemars::{
+    JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings, transform::RecursiveTransform,
+};
 use serde_json::{Map, Value, json};
 
 pub(crate) fn of_input<T: JsonSchema>() -> Value {
+    input(SchemaGenerator::into_root_schema_for::<T>)
+}
+
+pub(crate) fn of_output<T: JsonSchema>() -> Value {
+    output(SchemaGenerator::into_root_schema_for::<T>)
+}
+
+type Root = fn(SchemaGenerator) -> Schema;
+
+fn input(root: Root) -> Value {
     let settings = SchemaSettings::draft2020_12().with_transform(RecursiveTransform(simplify));
-    let mut schema = generate::<T>(settings);
+    let mut schema = generate(settings, root);
     schema["type"] = "object".into();
     if schema.get("properties").is_none() {
         schema["properties"] = json!({});
@@ -14,15 +26,15 @@ pub(crate) fn of_input<T: JsonSchema>() -> Value {
     schema
 }
 
-pub(crate) fn of_output<T: JsonSchema>() -> Value {
+fn output(root: Root) -> Value {
     let settings = SchemaSettings::draft2020_12().for_serialize();
-    generate::<T>(settings.with_transform(RecursiveTransform(close)))
+    generate(settings.with_transform(RecursiveTransform(close)), root)
 }
 
-fn generate<T: JsonSchema>(mut settings: SchemaSettings) -> Value {
+fn generate(mut settings: SchemaSettings, root: Root) -> Value {
     settings.inline_subschemas = true;
     settings.meta_schema = None;
-    let mut schema = settings.into_generator().into_root_schema_for::<T>();
+    let mut schema = root(settings.into_generator());
     schema.remove("title");
     schema.to_value()
 }

@@ -117,6 +117,13 @@ pub struct Response {
 }
 
 impl Response {
+    pub(crate) fn of(command: &str, answer: Result<Answer, Fault>) -> Self {
+        match answer {
+            Ok(answer) => Self { json: answer.json, error: answer.fault.map(|it| it.code()) },
+            Err(fault) => Self::refused(command, fault),
+        }
+    }
+
     /// Answers for one of the program's own commands, such as `serve`, which no journal records.
     pub fn done(command: &str, data: impl serde::Serialize) -> Self {
         Self::noted(command, data, crate::Notes::default())
@@ -224,16 +231,8 @@ impl Service {
     }
 
     pub fn call(&self, request: Request) -> Response {
-        match self.answer(
-            &request.command,
-            request.args,
-            &request.caller,
-            request.transport,
-            &request.control,
-        ) {
-            Ok(answer) => Response { json: answer.json, error: answer.fault.map(|it| it.code()) },
-            Err(fault) => Response::refused(&request.command, fault),
-        }
+        let Request { command, args, caller, transport, control } = request;
+        Response::of(&command, self.answer(&command, args, &caller, transport, &control))
     }
 
     /// For a command that is made of others: calls one as the operator, and returns its envelope.
@@ -255,49 +254,66 @@ impl Service {
         transport: Transport,
         control: &Control,
     ) -> Result<Answer, Fault> {
-        let (home, seat, called) = (self.home()?, self.seat(caller)?, find(command));
-        let args = match called.and_then(|spec| spec.alias_of) {
-            Some((_, alias)) => alias.translate(args),
-            None => args,
-        };
-        let spec = called.map(Spec::command);
+        let mut context = self.context(command, self.seat(caller)?, transport, control)?;
+        Ok(context.run(command, args, caller))
+    }
+
+    pub(crate) fn context<'a>(
+        &'a self,
+        command: &str,
+        seat: Seat,
+        transport: Transport,
+        control: &'a Control,
+    ) -> Result<Context<'a>, Fault> {
+        let spec = find(command).map(Spec::command);
         let (floor_name, trader) = match &seat {
             Seat::Trader { floor, trader } => (Some(floor.clone()), Some(trader.clone())),
             _ => (None, None),
         };
-        let call = Call {
-            seat,
-            command: spec.map_or_else(|| arguments::shortened(command), |spec| spec.name.into()),
-            args: to_raw_value(&recordable(&args, spec)).expect("arguments are JSON"),
-            request_id: None,
-            changes: spec.is_some_and(|spec| spec.changes),
-            transport: transport.name(),
-        };
-        let (floor, dealings) = (OnceCell::new(), Dealings::default());
-        let mut context = Context {
+        let name = spec.map_or_else(|| arguments::shortened(command), |spec| spec.name.into());
+        let (changes, transport) = (spec.is_some_and(|spec| spec.changes), transport.name());
+        Ok(Context {
             service: self,
-            home,
+            home: self.home()?,
             control,
             spec,
-            call,
+            call: Call { seat, changes, transport, ..Call::unasked(&name) },
             floor_name,
             trader,
-            floor,
-            dealings,
+            floor: OnceCell::new(),
+            dealings: Dealings::default(),
             documents: Vec::new(),
-        };
-        let on_cli = matches!(caller, Caller::Cli);
-        let ran = catch_unwind(AssertUnwindSafe(|| run(&mut context, args, on_cli)));
-        Ok(ran.unwrap_or_else(|_| Err(BUG.into())).unwrap_or_else(|fault| context.refuse(fault)))
+            is_accepted: false,
+            receipt: None,
+        })
     }
 }
 
-fn run(context: &mut Context, mut args: Value, on_cli: bool) -> Result<Answer, Fault> {
+impl Context<'_> {
+    /// `typed` is the command as the caller named it, which may be by an alias.
+    pub(crate) fn run(&mut self, typed: &str, args: Value, caller: &Caller) -> Answer {
+        let mut args = match find(typed).and_then(|spec| spec.alias_of) {
+            Some((_, alias)) => alias.translate(args),
+            None => args,
+        };
+        let on_cli = matches!(caller, Caller::Cli);
+        let ran = catch_unwind(AssertUnwindSafe(|| run(self, &mut args, on_cli)));
+        ran.unwrap_or_else(|_| Err(BUG.into())).unwrap_or_else(|fault| {
+            if !self.is_accepted {
+                let args = recordable(&args, self.spec);
+                self.call.args = to_raw_value(&args).expect("arguments are JSON");
+            }
+            self.refuse(fault)
+        })
+    }
+}
+
+fn run(context: &mut Context, args: &mut Value, on_cli: bool) -> Result<Answer, Fault> {
     if args.is_null() {
-        args = Map::new().into();
+        *args = Map::new().into();
     }
     // These come first, so that even a refusal is filed under the right id, floor and seat.
-    take_common(context, &mut args, on_cli)?;
+    take_common(context, args, on_cli)?;
     let spec = context.spec.ok_or_else(|| unknown_command(&context.call.command))?;
     match context.seat() {
         seat if spec.seats.contains(&seat.kind()) => {}
@@ -311,8 +327,8 @@ fn run(context: &mut Context, mut args: Value, on_cli: bool) -> Result<Answer, F
     if names_a_file && *context.seat() != Seat::Operator {
         return Err(NO_FILES.at("path"));
     }
-    arguments::conform(&mut args, spec.input_schema())?;
-    context.lift_documents(&mut args, spec.documents)?;
+    arguments::conform(args, spec.input_schema())?;
+    context.lift_documents(args, spec.documents)?;
     (spec.invoke)(args, context)
 }
 

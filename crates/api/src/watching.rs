@@ -3,9 +3,8 @@
 
 use paperfloor_core::{Code, Fault, Problem};
 use paperfloor_floor::{Answer, Gateway, Name, Stamp, State, Turn, wall_clock};
-use serde::Serialize;
 
-use crate::{Context, Reply, Service, Spec, envelope::Envelope};
+use crate::{Context, Service, Spec, context::InTurn, envelope::Envelope};
 
 pub(crate) const WATCH: &str = "watch";
 
@@ -39,11 +38,7 @@ impl Context<'_> {
         if self.call.transport != WATCH || allowed { Ok(()) } else { Err(NOT_WATCHABLE.into()) }
     }
 
-    pub(crate) fn unrecorded<S: State, T: Serialize>(
-        &self,
-        gateway: &Gateway<S>,
-        work: impl FnOnce(&mut Turn<S>) -> Result<Reply<T>, Fault>,
-    ) -> Answer {
+    pub(crate) fn unrecorded<S: State>(&self, gateway: &Gateway<S>, work: InTurn<S>) -> Answer {
         let read = |turn: &mut Turn<S>| Ok((work(turn)?, turn.state().clock()));
         match gateway.beside(&self.call, read) {
             Ok((reply, clock)) => {

@@ -6,7 +6,9 @@ use std::{
 };
 
 use paperfloor_core::{Code, Fault, Problem, RULES_VERSION, Time};
-use paperfloor_journal::{Durability, Hash, Head, Journal, NewEntry, Reader, Rows, Transaction};
+use paperfloor_journal::{
+    Durability, Hash, Head, Journal, NewEntry, Reader, Receipt, Rows, Transaction,
+};
 use paperfloor_monitor::Finding;
 use serde_json::value::{RawValue, to_raw_value};
 
@@ -45,6 +47,10 @@ impl Call {
     /// For a new floor's entry, whose caller's arguments are in the home's journal.
     pub fn founding(command: &str) -> Self {
         Self { changes: true, ..Self::unasked(command) }
+    }
+
+    fn durability(&self) -> Durability {
+        if self.changes { Durability::Synced } else { Durability::Written }
     }
 
     /// For work that nobody called for.
@@ -219,28 +225,57 @@ impl<S: State> Gateway<S> {
         work: impl FnOnce(&mut Turn<S>) -> Result<R, Fault>,
         render: impl FnOnce(&Stamp, Result<R, Fault>) -> Answer,
     ) -> Result<Answer, Fault> {
-        self.take_turn(call, |turn| {
-            let result = match first_answer(turn.reader(), call)? {
-                Earlier::Same(number, json) => {
-                    let now = turn.now();
-                    turn.append(call, now, Outcome::RetryOf(number))?;
-                    return Ok(Answer { json, kept: None, fault: None });
-                }
-                Earlier::Other(fault) => Err(fault),
-                Earlier::None => work(turn).and_then(|it| self.checked(turn, it)),
-            };
-            if result.is_err() {
-                turn.undo()?;
-                take(&mut turn.if_refused).into_iter().for_each(|event| turn.emit(event));
-            }
-            let number = turn.number();
-            let request_id = call.request_id.clone().unwrap_or_else(|| derived_id(number));
-            let stamp = Stamp { audit_id: self.audit_id(number), request_id, now: turn.now() };
-            let answer = render(&stamp, result);
-            let goal = turn.goes_on_to.filter(|_| answer.fault.is_none());
-            turn.append(call, stamp.now, goal.map_or_else(|| outcome(&answer), Outcome::Partway))?;
-            Ok(answer)
+        self.take_turn(call, |turn| self.answer(turn, call, work, render))
+    }
+
+    /// As [`Self::call`], but the answer holds only once [`Self::settle`] has taken the receipt.
+    pub fn call_unsettled<R>(
+        &self,
+        call: &Call,
+        work: impl FnOnce(&mut Turn<S>) -> Result<R, Fault>,
+        render: impl FnOnce(&Stamp, Result<R, Fault>) -> Answer,
+    ) -> Result<(Answer, Receipt), Fault> {
+        self.journal.transact_unsettled(call.durability(), |transaction| {
+            self.in_turn(transaction, call, |turn| self.answer(turn, call, work, render))
         })
+    }
+
+    pub fn settle(&self, receipt: Receipt) -> Result<(), Fault> {
+        self.journal.settle(receipt)
+    }
+
+    /// Ends the commit that unsettled calls have left open.
+    pub fn commit(&self) {
+        self.journal.commit();
+    }
+
+    fn answer<R>(
+        &self,
+        turn: &mut Turn<S>,
+        call: &Call,
+        work: impl FnOnce(&mut Turn<S>) -> Result<R, Fault>,
+        render: impl FnOnce(&Stamp, Result<R, Fault>) -> Answer,
+    ) -> Result<Answer, Fault> {
+        let result = match first_answer(turn.reader(), call)? {
+            Earlier::Same(number, json) => {
+                let now = turn.now();
+                turn.append(call, now, Outcome::RetryOf(number))?;
+                return Ok(Answer { json, kept: None, fault: None });
+            }
+            Earlier::Other(fault) => Err(fault),
+            Earlier::None => work(turn).and_then(|it| self.checked(turn, it)),
+        };
+        if result.is_err() {
+            turn.undo()?;
+            take(&mut turn.if_refused).into_iter().for_each(|event| turn.emit(event));
+        }
+        let number = turn.number();
+        let request_id = call.request_id.clone().unwrap_or_else(|| derived_id(number));
+        let stamp = Stamp { audit_id: self.audit_id(number), request_id, now: turn.now() };
+        let answer = render(&stamp, result);
+        let goal = turn.goes_on_to.filter(|_| answer.fault.is_none());
+        turn.append(call, stamp.now, goal.map_or_else(|| outcome(&answer), Outcome::Partway))?;
+        Ok(answer)
     }
 
     /// Records a part of a call that is answered from another journal, or work that no call asked
@@ -281,25 +316,31 @@ impl<S: State> Gateway<S> {
         call: &Call,
         work: impl FnOnce(&mut Turn<S>) -> Result<R, Fault>,
     ) -> Result<R, Fault> {
-        let durability = if call.changes { Durability::Synced } else { Durability::Written };
-        self.journal.transact(durability, |transaction| {
-            let (trader, rows) = (call.seat.trader().cloned(), Rows::default());
-            let mut turn = Turn {
-                transaction,
-                trader,
-                actions: Vec::new(),
-                events: Vec::new(),
-                if_refused: Vec::new(),
-                rows,
-                findings: None,
-                goes_on_to: None,
-            };
-            let result = work(&mut turn)?;
-            if let (Some(follow_up), Some(findings)) = (&self.follow_up, turn.findings.take()) {
-                follow_up(&mut turn, findings)?;
-            }
-            Ok(result)
-        })
+        self.journal.transact(call.durability(), |it| self.in_turn(it, call, work))
+    }
+
+    fn in_turn<R>(
+        &self,
+        transaction: &mut Transaction<Journaled<S>>,
+        call: &Call,
+        work: impl FnOnce(&mut Turn<S>) -> Result<R, Fault>,
+    ) -> Result<R, Fault> {
+        let (trader, rows) = (call.seat.trader().cloned(), Rows::default());
+        let mut turn = Turn {
+            transaction,
+            trader,
+            actions: Vec::new(),
+            events: Vec::new(),
+            if_refused: Vec::new(),
+            rows,
+            findings: None,
+            goes_on_to: None,
+        };
+        let result = work(&mut turn)?;
+        if let (Some(follow_up), Some(findings)) = (&self.follow_up, turn.findings.take()) {
+            follow_up(&mut turn, findings)?;
+        }
+        Ok(result)
     }
 }
 

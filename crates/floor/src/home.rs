@@ -286,6 +286,12 @@ impl Home {
         self.gateway.peek(|_, reader| Token::seat_of(reader, token))
     }
 
+    /// The seat of each token, in one look.
+    pub fn seats_of(&self, tokens: &[&str]) -> Result<Vec<Result<Seat, Fault>>, Fault> {
+        self.gateway
+            .peek(|_, it| Ok(tokens.iter().map(|token| Token::seat_of(it, token)).collect()))
+    }
+
     pub fn floor_names(&self) -> Result<Vec<Name>, Fault> {
         self.gateway.peek(|state, _| Ok(state.floors.iter().cloned().collect()))
     }

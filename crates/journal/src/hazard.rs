@@ -120,7 +120,7 @@ impl Tables for Exposed {
         self.risk(Operation::Write, |it| it.insert_entry(head, entry))
     }
 
-    fn put_rows(&self, rows: &[(RowKey, Vec<u8>)]) -> Result<(), Fault> {
+    fn put_rows(&self, rows: Vec<(RowKey, Vec<u8>)>) -> Result<(), Fault> {
         self.risk(Operation::Write, |it| it.put_rows(rows))
     }
 

@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// Bounds how long the first call of a batch waits, and how long other processes are shut out.
-const MOST_CALLS_A_COMMIT: usize = 128;
+const MOST_CALLS_A_COMMIT: usize = 256;
 
 const ABANDONED: Problem = Code::STORAGE_FAILED.problem(
     "The commit that this call shared was abandoned, and nothing was changed.",
@@ -49,6 +49,10 @@ pub struct Journal<M> {
 }
 
 type Outcome = Arc<OnceLock<Result<(), Fault>>>;
+
+/// A call's share in a commit that may still be open.
+#[must_use]
+pub struct Receipt(Outcome);
 
 struct Batch {
     calls: usize,
@@ -93,26 +97,72 @@ impl<M: Machine> Journal<M> {
         durability: Durability,
         work: impl FnOnce(&mut Transaction<M>) -> Result<R, Fault>,
     ) -> Result<R, Fault> {
+        let (result, Receipt(outcome)) = self.join(durability, true, work)?;
+        outcome.wait().clone().map(|()| result)
+    }
+
+    /// As [`Self::transact`], but leaves the commit open for the same thread's next calls. Nothing
+    /// may come of the result before [`Self::settle`], and until then other processes are shut out.
+    pub fn transact_unsettled<R>(
+        &self,
+        durability: Durability,
+        work: impl FnOnce(&mut Transaction<M>) -> Result<R, Fault>,
+    ) -> Result<(R, Receipt), Fault> {
+        self.join(durability, false, work)
+    }
+
+    pub fn settle(&self, Receipt(outcome): Receipt) -> Result<(), Fault> {
+        if outcome.get().is_none() {
+            self.commit();
+        }
+        outcome.wait().clone()
+    }
+
+    /// Ends the open commit, if there is one. Its calls hear how that went.
+    pub fn commit(&self) {
+        self.writer.lock().commit();
+    }
+
+    fn join<R>(
+        &self,
+        durability: Durability,
+        commits: bool,
+        work: impl FnOnce(&mut Transaction<M>) -> Result<R, Fault>,
+    ) -> Result<(R, Receipt), Fault> {
+        let (mut work, mut result) = (Some(work), None);
+        let receipt = self.run_in_batch(durability, commits, &mut |transaction| {
+            result = work.take().map(|work| work(transaction)).transpose()?;
+            Ok(())
+        })?;
+        Ok((result.expect("the work has run"), receipt))
+    }
+
+    /// Not generic over the work, so that it is compiled once.
+    fn run_in_batch(
+        &self,
+        durability: Durability,
+        commits: bool,
+        work: &mut dyn FnMut(&mut Transaction<M>) -> Result<(), Fault>,
+    ) -> Result<Receipt, Fault> {
         self.waiting.fetch_add(1, Ordering::SeqCst);
         let mut writer = self.writer.lock();
         self.waiting.fetch_sub(1, Ordering::SeqCst);
         let outcome = writer.join_batch(durability).inspect_err(|fault| self.note(fault))?;
         let transaction = &mut writer.transaction;
-        let work = || work(transaction).and_then(|result| transaction.check().map(|()| result));
-        let result = match catch_unwind(AssertUnwindSafe(work)) {
+        let work = || work(transaction).and_then(|()| transaction.check());
+        match catch_unwind(AssertUnwindSafe(work)) {
             Ok(result) => result.inspect_err(|_| writer.abandon(ABANDONED.into()))?,
             Err(panic) => {
                 writer.abandon(ABANDONED.into());
                 resume_unwind(panic)
             }
-        };
+        }
         // Whoever waits for the lock takes over the duty to commit.
         let full = writer.batch.as_ref().is_some_and(|batch| batch.calls >= MOST_CALLS_A_COMMIT);
-        if full || self.waiting.load(Ordering::SeqCst) == 0 {
+        if full || commits && self.waiting.load(Ordering::SeqCst) == 0 {
             writer.commit();
         }
-        drop(writer);
-        outcome.wait().clone().map(|()| result)
+        Ok(Receipt(outcome))
     }
 
     /// Looks at the newest committed state, without appending or shutting out other processes.

@@ -6,6 +6,7 @@
 mod chain;
 mod hazard;
 mod journal;
+mod parking;
 mod postgres;
 mod reader;
 mod rows;
@@ -18,7 +19,7 @@ mod transaction;
 
 pub use chain::{Hash, Head, Stored, broken_at};
 pub use hazard::{Hazard, Mishap, Operation};
-pub use journal::{Durability, Journal, Machine};
+pub use journal::{Durability, Journal, Machine, Receipt};
 pub use reader::Reader;
 pub use rows::{Order, Rows, Span, number_key};
 pub use shelf::{Lock, Place, Shelf};

@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+const PAST_ALL_KEYS: &str = "\u{10ffff}";
+
 /// A key under which numbers sort as numbers.
 pub fn number_key(number: u64) -> String {
     format!("{number:020}")
@@ -12,6 +14,12 @@ pub(crate) struct RowKey {
     pub kind: String,
     pub owner: String,
     pub key: String,
+}
+
+impl RowKey {
+    pub fn new(kind: &str, owner: &str, key: &str) -> Self {
+        Self { kind: kind.into(), owner: owner.into(), key: key.into() }
+    }
 }
 
 /// The rows that one entry writes. A later row replaces an earlier one with the same key.
@@ -29,14 +37,14 @@ impl Rows {
 
     pub fn put(&mut self, kind: &str, owner: &str, key: &str, row: &impl Serialize) {
         if !self.discarding {
-            let key = RowKey { kind: kind.into(), owner: owner.into(), key: key.into() };
+            let key = RowKey::new(kind, owner, key);
             self.written.push((key, serde_json::to_vec(row).expect("rows are plain data")));
         }
     }
 
     pub fn remove(&mut self, kind: &str, owner: &str, key: &str) {
         if !self.discarding {
-            let key = RowKey { kind: kind.into(), owner: owner.into(), key: key.into() };
+            let key = RowKey::new(kind, owner, key);
             self.written.push((key, Vec::new()));
         }
     }
@@ -63,8 +71,16 @@ impl Span<'_> {
     pub(crate) fn bound(&self) -> &str {
         self.after.unwrap_or(match self.order {
             Order::Rising => "",
-            Order::Falling => "\u{10ffff}",
+            Order::Falling => PAST_ALL_KEYS,
         })
+    }
+
+    /// The keys between which it lies.
+    pub(crate) fn keys(&self) -> (&str, &str) {
+        match self.order {
+            Order::Rising => (self.bound(), PAST_ALL_KEYS),
+            Order::Falling => ("", self.bound()),
+        }
     }
 
     pub(crate) fn most(&self) -> i64 {

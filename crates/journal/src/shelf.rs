@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Durability, Hazard, Reader,
     hazard::Exposed,
+    parking::Parking,
     postgres::{Address, Postgres, Server},
     sqlite::Sqlite,
     tables::Tables,
@@ -158,10 +159,11 @@ impl Place {
             Some(server) => Box::new(Postgres::open(server, &self.name, create)?),
             None => Box::new(Sqlite::open(&self.path(), create)?),
         };
-        Ok(Reader(match &self.shelf.hazard {
+        let tables = match &self.shelf.hazard {
             Some(hazard) => Box::new(Exposed::new(tables, hazard.clone())),
             None => tables,
-        }))
+        };
+        Ok(Reader(Box::new(Parking::new(tables))))
     }
 
     fn path(&self) -> PathBuf {

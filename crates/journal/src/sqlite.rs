@@ -221,7 +221,7 @@ impl Tables for Sqlite {
         )
     }
 
-    fn put_rows(&self, rows: &[(RowKey, Vec<u8>)]) -> Result<(), Fault> {
+    fn put_rows(&self, rows: Vec<(RowKey, Vec<u8>)>) -> Result<(), Fault> {
         rows.iter().try_for_each(|(row, body)| {
             if body.is_empty() {
                 let sql = "DELETE FROM rows WHERE kind = ? AND owner = ? AND key = ?";

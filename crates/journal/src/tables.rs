@@ -59,8 +59,8 @@ pub(crate) trait Tables: Send {
     fn snapshot(&self) -> Result<Option<Snapshot>, Fault>;
 
     fn insert_entry(&self, head: Head, entry: &NewEntry) -> Result<(), Fault>;
-    /// A row with an empty body is deleted.
-    fn put_rows(&self, rows: &[(RowKey, Vec<u8>)]) -> Result<(), Fault>;
+    /// Each key comes at most once, except to [`crate::parking`]. An empty body deletes its row.
+    fn put_rows(&self, rows: Vec<(RowKey, Vec<u8>)>) -> Result<(), Fault>;
     fn put_snapshot(&self, snapshot: &Snapshot) -> Result<(), Fault>;
     fn set_found_broken(&self, broken: bool) -> Result<(), Fault>;
     fn retire(&self) -> Result<(), Fault>;

@@ -1,11 +1,13 @@
-use std::thread;
+use std::{collections::BTreeMap, thread};
 
 use paperfloor_core::{Code, Fault, Time};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
-use crate::*;
+use crate::{parking::MOST_PARKED_ROWS, *};
 
 /// Sums the numbers that its entries hold, and indexes each running total.
 #[derive(Default, Serialize, Deserialize)]
@@ -239,4 +241,52 @@ fn a_folder_keeps_to_its_first_back_end() {
     let (first, second) = (Bench::on(Some(&url)), Bench::on(Some(&url)));
     add(&first.open(), 1).unwrap();
     assert_eq!((total(&first.open()), total(&second.open())), (1, 0));
+}
+
+/// Two processes write, delete and give up, in commits of every size. A map says what is right.
+#[test]
+fn parked_rows_read_as_filed_ones_do() {
+    let bench = Bench::new();
+    let (journals, mut expected) = ([bench.open(), bench.open()], BTreeMap::new());
+    let random = &mut ChaCha8Rng::seed_from_u64(1);
+    for round in 0..60_u64 {
+        let (mut changed, gives_up) = (expected.clone(), random.random_bool(0.15));
+        let done = journals[random.random_range(0..2)].transact(Durability::Written, |it| {
+            for entry in 0..[1, 10, 10, 10, 30][random.random_range(0..5)] {
+                let (mut rows, key) = (Rows::default(), number_key(random.random_range(0..40)));
+                if random.random_bool(0.4) {
+                    rows.remove("word", "a", &key);
+                    changed.remove(&key);
+                } else {
+                    rows.put("word", "a", &key, &round);
+                    changed.insert(key.clone(), round);
+                }
+                rows.put("word", "b", &key, &0);
+                let overflow = if (round, entry) == (30, 0) { MOST_PARKED_ROWS } else { 0 };
+                (0..overflow).for_each(|filler| rows.put("filler", "", &filler.to_string(), &0));
+                it.append(NewEntry {
+                    body: b"0",
+                    rows,
+                    wall_time: Time::default(),
+                    transport: "",
+                })?;
+            }
+            if gives_up { Err(broken_at(0)) } else { Ok(()) }
+        });
+        if done.is_ok() {
+            expected = changed;
+        }
+        let (key, limit) = (number_key(random.random_range(0..40)), random.random_range(1..12));
+        let check = |reader: &Reader| {
+            assert_eq!(reader.row("word", "a", &key), Ok(expected.get(&key).copied()));
+            let read = |order| Span { kind: "word", owner: "a", after: Some(&key), order, limit };
+            let all = || expected.clone().into_iter();
+            let above = Vec::from_iter(all().filter(|row| row.0 > key).take(limit));
+            let below = Vec::from_iter(all().rev().filter(|row| row.0 < key).take(limit));
+            assert_eq!(reader.rows(read(Order::Rising)), Ok(above));
+            assert_eq!(reader.rows(read(Order::Falling)), Ok(below));
+        };
+        check(&journals[0].reader().unwrap());
+        journals[random.random_range(0..2)].peek(|it| check(it.reader())).unwrap();
+    }
 }

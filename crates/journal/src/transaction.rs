@@ -77,7 +77,7 @@ impl<M: Machine> Transaction<M> {
     fn insert(&mut self, entry: NewEntry) -> Result<(), Fault> {
         let head = self.head.extended(entry.body);
         self.database.0.insert_entry(head, &entry)?;
-        self.put_rows(&entry.rows)?;
+        self.put_rows(entry.rows)?;
         self.head = head;
         self.bytes_since_snapshot += entry.body.len();
         if self.bytes_since_snapshot >= SNAPSHOT_EVERY_BYTES.max(2 * self.snapshot_bytes) {
@@ -106,15 +106,15 @@ impl<M: Machine> Transaction<M> {
         self.database.walk(Head::default(), |entry| {
             let mut rows = Rows::default();
             state.absorb(entry, &mut rows)?;
-            self.put_rows(&rows)
+            self.put_rows(rows)
         })?;
         self.state = state;
         self.bytes_since_snapshot = usize::MAX / 2;
         Ok(())
     }
 
-    fn put_rows(&self, rows: &Rows) -> Result<(), Fault> {
-        self.database.0.put_rows(&rows.written)
+    fn put_rows(&self, rows: Rows) -> Result<(), Fault> {
+        self.database.0.put_rows(rows.written)
     }
 
     /// After a rollback.

@@ -16,6 +16,10 @@ mod server;
 mod view;
 mod wire;
 
+/// The system's allocator took an eighth of an order's time, and crept up under many threads.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     cli::run(std::env::args_os().collect())
 }

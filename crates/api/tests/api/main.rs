@@ -31,6 +31,7 @@ mod skill;
 mod standings;
 mod strategy;
 mod supervision;
+mod together;
 mod trading;
 mod venue_bots;
 mod venue_data;

@@ -5,7 +5,6 @@ mod server;
 
 use std::{
     cell::{Cell, RefCell},
-    collections::BTreeMap,
     sync::Arc,
 };
 
@@ -205,23 +204,23 @@ impl Tables for Postgres {
         self.query(sql, &[&self.id, &number, &hash, &entry.body, &time, &entry.transport]).map(drop)
     }
 
-    fn put_rows(&self, rows: &[(RowKey, Vec<u8>)]) -> Result<(), Fault> {
+    fn put_rows(&self, rows: Vec<(RowKey, Vec<u8>)>) -> Result<(), Fault> {
         if rows.is_empty() {
             return Ok(());
         }
-        // One statement may not write a key twice, so only the last of each is sent.
-        let mut last: BTreeMap<_, _> = rows.iter().map(|(key, body)| (key, body)).collect();
-        for (row, _) in last.extract_if(.., |_, body| body.is_empty()) {
+        let (deleted, written): (Vec<_>, Vec<_>) = rows.iter().partition(|it| it.1.is_empty());
+        for (row, _) in deleted {
             let sql = "DELETE FROM paperfloor_rows
                        WHERE journal = $1 AND kind = $2 AND owner = $3 AND key = $4";
             let [kind, owner, key] = [&row.kind, &row.owner, &row.key].map(String::as_bytes);
             self.query(sql, &[&self.id, &kind, &owner, &key])?;
         }
         let column = |of: fn(&RowKey) -> &String| -> Vec<&[u8]> {
-            last.keys().map(|key| of(key).as_bytes()).collect()
+            written.iter().map(|(key, _)| of(key).as_bytes()).collect()
         };
         let (kinds, owners) = (column(|row| &row.kind), column(|row| &row.owner));
-        let (keys, bodies) = (column(|row| &row.key), Vec::from_iter(last.values().copied()));
+        let keys = column(|row| &row.key);
+        let bodies: Vec<_> = written.iter().map(|(_, body)| body).collect();
         let sql = "INSERT INTO paperfloor_rows
                    SELECT $1, * FROM unnest($2::bytea[], $3::bytea[], $4::bytea[], $5::bytea[])
                    ON CONFLICT (journal, kind, owner, key) DO UPDATE SET body = excluded.body";

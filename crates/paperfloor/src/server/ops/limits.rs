@@ -9,6 +9,8 @@ use paperfloor_core::{Code, Fault, Problem};
 use parking_lot::RwLock;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
+use super::Lane;
+
 pub const RUNNING_A_TOKEN: usize = 256;
 const OPEN_A_TOKEN: usize = 1024;
 /// The slow commands of these families compute. Those of others mostly wait for the network.
@@ -40,6 +42,8 @@ pub struct Limits {
 
 pub struct Share {
     pub seat: Seat,
+    /// For a trader's brief calls, unless its floor is live.
+    pub lane: Option<Arc<Lane>>,
     rate: DefaultDirectRateLimiter,
     open: Arc<Semaphore>,
     running: Arc<Semaphore>,
@@ -61,10 +65,11 @@ impl Limits {
         self.shares.read().get(key).cloned()
     }
 
-    pub fn enrol(&self, key: Key, seat: Seat) -> Arc<Share> {
+    pub fn enrol(&self, key: Key, seat: Seat, lane: Option<Arc<Lane>>) -> Arc<Share> {
         let places = |count| Arc::new(Semaphore::new(count));
         let share = Share {
             seat,
+            lane,
             rate: RateLimiter::direct(Quota::per_second(self.rate)),
             open: places(OPEN_A_TOKEN),
             running: places(RUNNING_A_TOKEN),
@@ -93,7 +98,7 @@ mod tests {
     use super::*;
 
     fn tokens<const COUNT: usize>(limits: &Limits) -> [Arc<Share>; COUNT] {
-        std::array::from_fn(|index| limits.enrol(blake3::hash(&[index as u8]), Seat::Viewer))
+        std::array::from_fn(|index| limits.enrol(blake3::hash(&[index as u8]), Seat::Viewer, None))
     }
 
     /// `None` where the call has to wait.

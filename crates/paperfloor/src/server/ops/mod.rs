@@ -1,22 +1,24 @@
 //! What keeps a server well for months: limits, logs, metrics, health and an orderly end.
 
+mod lane;
 mod limits;
 mod log;
 mod metrics;
 mod routes;
 mod visit;
 
-use std::{num::NonZeroU32, time::Duration};
+use std::{collections::HashMap, num::NonZeroU32, sync::Arc, time::Duration};
 
 use clap::{Arg, ArgMatches, builder::PossibleValuesParser, value_parser};
 use paperfloor_api::Name;
 use paperfloor_core::Fault;
+use parking_lot::Mutex;
 use tokio::{sync::watch, task::JoinHandle, time::timeout};
 use tracing::level_filters::LevelFilter;
 
 pub(super) use self::routes::{count, routes};
 pub use self::visit::Visit;
-use self::{limits::Limits, log::Log, metrics::Metrics};
+use self::{lane::Lane, limits::Limits, log::Log, metrics::Metrics};
 
 /// How long calls may take to finish once the server is told to stop, and again once cancelled.
 pub const GRACE: Duration = Duration::from_secs(3);
@@ -25,6 +27,7 @@ pub const MOST_THREADS: usize = 16 * limits::RUNNING_A_TOKEN;
 
 pub struct Operations {
     limits: Limits,
+    lanes: Mutex<HashMap<Name, Arc<Lane>>>,
     metrics: Metrics,
     log: Log,
     cancelling: watch::Sender<bool>,
@@ -56,6 +59,7 @@ impl Operations {
         let level: &String = matches.get_one("log").expect("it has a default");
         Self {
             limits: Limits::new(rate, number("work-limit") as usize),
+            lanes: Mutex::default(),
             metrics: Metrics::new(),
             log: Log::start(level.parse().unwrap_or(LevelFilter::INFO)),
             cancelling: watch::Sender::new(false),

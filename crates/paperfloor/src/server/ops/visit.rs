@@ -6,7 +6,7 @@ use paperfloor_api::{Caller, Control, Request, Response, Seat, Service, Spec, Tr
 use paperfloor_core::{Fault, Kind};
 use serde::Deserialize;
 use serde_json::Value;
-use tokio::task::spawn_blocking;
+use tokio::{sync::oneshot, task::spawn_blocking};
 use tracing::Level;
 
 use super::{
@@ -47,8 +47,7 @@ impl Operations {
 impl Visit {
     /// Blocks, and waits for no limit.
     pub fn call(&self, command: &str, args: Value, control: Control) -> Response {
-        let (command, caller, transport) = (command.into(), self.caller.clone(), self.transport);
-        self.service.call(Request { command, args, caller, transport, control })
+        self.service.call(self.request(command, args, control))
     }
 
     pub async fn call_in_turn(&self, command: &str, args: Value, control: Control) -> Reply {
@@ -83,8 +82,10 @@ impl Visit {
             return Ok(share);
         }
         let (service, caller) = (self.service.clone(), self.caller.clone());
-        let seat = spawn_blocking(move || service.seat(&caller)).await.map_err(system_failed)??;
-        Ok(limits.enrol(self.key, seat))
+        let find = move || service.seat(&caller).map(|seat| (service.brisk_floor(&seat), seat));
+        let (floor, seat) = spawn_blocking(find).await.map_err(system_failed)??;
+        let lane = floor.map(|it| self.operations.lanes.lock().entry(it).or_default().clone());
+        Ok(limits.enrol(self.key, seat, lane))
     }
 
     async fn run(
@@ -102,22 +103,35 @@ impl Visit {
         drop(waiting);
         control.check()?;
         let running = Counted::new(&operations.metrics.running);
-        let (visit, share, command, control) =
-            (self.clone(), share.clone(), command.to_owned(), control.clone());
-        let job = move || -> Result<Reply, Fault> {
-            let _held = (permits, running);
-            let call = || visit.call(&command, args, control);
+        let request = self.request(command, args, control.clone());
+        let (visit, held, (sender, reply)) = (self.clone(), share.clone(), oneshot::channel());
+        // This runs even where the caller has gone.
+        let finish = move |response: Response| {
+            visit.record(spec, Some(&held.seat), &response, began);
+            drop((permits, running));
+            _ = sender.send(response.into());
+        };
+        let service = self.service.clone();
+        if works {
             // The shared pool would finish a sweep before it took up anything else, such as the
             // rules of a strategy, for which a floor's lock is being held.
-            let response = if works {
-                rayon::ThreadPoolBuilder::new().build().map_err(system_failed)?.install(call)
-            } else {
-                call()
+            let work = move || {
+                let pool = rayon::ThreadPoolBuilder::new().build();
+                pool.map(|pool| finish(pool.install(|| service.call(request))))
             };
-            visit.record(spec, Some(&share.seat), &response, began);
-            Ok(response.into())
-        };
-        spawn_blocking(job).await.map_err(system_failed)?
+            spawn_blocking(work).await.map_err(system_failed)?.map_err(system_failed)?;
+        } else if let Some(lane) = share.lane.as_ref().filter(|_| spec.is_some_and(Spec::is_brief))
+        {
+            lane.send(&service, request, Box::new(finish));
+        } else {
+            spawn_blocking(move || finish(service.call(request)));
+        }
+        reply.await.map_err(system_failed)
+    }
+
+    fn request(&self, command: &str, args: Value, control: Control) -> Request {
+        let (command, caller, transport) = (command.into(), self.caller.clone(), self.transport);
+        Request { command, args, caller, transport, control }
     }
 
     fn record(&self, spec: Option<&Spec>, seat: Option<&Seat>, reply: &Response, began: Instant) {

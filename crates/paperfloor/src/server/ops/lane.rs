@@ -1,0 +1,48 @@
+//! One floor's brief calls, run one after another by whichever thread finds the lane idle. A thread
+//! for each would spend more on sleeping and waking than on the calls.
+
+use std::{mem::replace, sync::Arc};
+
+use paperfloor_api::{Request, Response, Service};
+use parking_lot::Mutex;
+use tokio::task::spawn_blocking;
+
+const MOST_TOGETHER: usize = 256;
+
+type Then = Box<dyn FnOnce(Response) + Send>;
+
+#[derive(Default)]
+pub struct Lane(Mutex<Queue>);
+
+#[derive(Default)]
+struct Queue {
+    waiting: Vec<(Request, Then)>,
+    is_moving: bool,
+}
+
+impl Lane {
+    /// `then` gets the response once the call is committed.
+    pub fn send(self: &Arc<Self>, service: &Arc<Service>, request: Request, then: Then) {
+        let mut queue = self.0.lock();
+        queue.waiting.push((request, then));
+        if !replace(&mut queue.is_moving, true) {
+            drop(queue);
+            let (lane, service) = (self.clone(), service.clone());
+            spawn_blocking(move || lane.empty_into(&service));
+        }
+    }
+
+    fn empty_into(&self, service: &Service) {
+        while let Some((requests, thens)) = self.next_together() {
+            let responses = service.call_together(requests);
+            thens.into_iter().zip(responses).for_each(|(then, response)| then(response));
+        }
+    }
+
+    fn next_together(&self) -> Option<(Vec<Request>, Vec<Then>)> {
+        let mut queue = self.0.lock();
+        let count = queue.waiting.len().min(MOST_TOGETHER);
+        queue.is_moving = count > 0;
+        queue.is_moving.then(|| queue.waiting.drain(..count).unzip())
+    }
+}
