@@ -92,7 +92,10 @@ fn conform_fields(fields: &mut Map<String, Value>, schema: &Value) -> Result<(),
         fields.retain(|name, value| !(value.is_null() && known.contains_key(name)));
     }
     let mut required = schema["required"].as_array().into_iter().flatten().flat_map(Value::as_str);
-    required.find(|name| !fields.contains_key(*name)).map_or(Ok(()), |name| Err(MISSING.at(name)))
+    let Some(name) = required.find(|name| !fields.contains_key(*name)) else { return Ok(()) };
+    let field = &schema["properties"][name];
+    let expected = ["enum", "description", "type"].iter().find_map(|key| field.get(key));
+    Err(MISSING.at(name).with("expected", expected))
 }
 
 fn conform_text(text: &mut String, schema: &Value) -> Result<(), Fault> {

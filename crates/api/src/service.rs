@@ -23,6 +23,7 @@ use crate::{
 /// The most bytes that a call's arguments may have, through any interface.
 pub const MAX_REQUEST_BYTES: usize = 4 << 20;
 const MOST_ID_BYTES: usize = 128;
+pub(crate) const PRACTICE_FLOOR: &str = "practice";
 
 /// On the local CLI, naming a trader on one of these takes that trader's seat.
 const TRADER_FAMILIES: &[&str] = &[
@@ -218,9 +219,20 @@ impl Service {
 
     fn traders_seat(&self, named: Named) -> Result<Seat, Fault> {
         let home = self.home()?;
-        let floor = match home.floor(named.floor.as_ref()) {
-            Err(_) if home.floor_names()?.is_empty() => return Ok(Seat::Newcomer),
-            floor => floor?,
+        let floor = match (home.floor(named.floor.as_ref()), &named.floor) {
+            (Ok(floor), _) => floor,
+            (Err(fault), wanted) => match &home.floor_names()?[..] {
+                [] => return Ok(Seat::Newcomer),
+                // `init` makes it only as a stopgap, until a live floor can be made.
+                [practice, real] | [real, practice]
+                    if wanted.is_none()
+                        && practice.as_str() == PRACTICE_FLOOR
+                        && home.live_floor_names()?.contains(real) =>
+                {
+                    home.floor(Some(real))?
+                }
+                _ => return Err(fault),
+            },
         };
         let trader = match named.trader {
             Some(trader) => Some(trader),

@@ -35,6 +35,10 @@ const NO_FOLDER: Problem = Code::STORAGE_FAILED.problem(
     "The home folder could not be made or changed.",
     "Choose a folder that you may write to, with --home or PAPERFLOOR_HOME.",
 );
+const JOURNAL_LOST: Problem = Code::JOURNAL_CORRUPT.problem(
+    "This home has lost its home.db, or the journal.json that names its database.",
+    "Put that file back from a copy of the home, or choose another home with --home.",
+);
 const NO_FLOOR: Problem = Code::NOT_FOUND
     .problem("There is no floor yet.", "Make one with `init`, or with `floor create`.");
 const UNKNOWN_FLOOR: Problem =
@@ -207,6 +211,10 @@ impl Home {
     pub fn open(folder: &Path, server: Option<&str>) -> Result<Self, Fault> {
         let folder = std::path::absolute(folder).map_err(no_folder)?;
         let is_marked = format::check(&folder)?;
+        // As an empty home, it would take every data file for an orphan.
+        if is_marked && !Shelf::is_in(&folder) {
+            return Err(JOURNAL_LOST.into());
+        }
         create_private_folder(&folder).map_err(no_folder)?;
         let home = Self::on(&folder, Shelf::open(&folder, server)?)?;
         create_private_folder(&folder.join("floors")).map_err(no_folder)?;

@@ -21,6 +21,7 @@ use crate::{
 const HOME_FILE: &str = "home.db";
 const FLOORS: &str = "floors";
 const SERVER_FILE: &str = "journal.json";
+const CHOICE_LOCK: &str = "journal.lock";
 
 const NO_ACCESS: Problem = Code::STORAGE_FAILED.problem(
     "A journal's file could not be read or changed.",
@@ -29,6 +30,11 @@ const NO_ACCESS: Problem = Code::STORAGE_FAILED.problem(
 const ON_SQLITE: Problem = Code::USAGE.problem(
     "This home keeps its journals in its own folder.",
     "Give `--journal` a new `--home`, and bring floors there with `floor move`.",
+);
+const ELSEWHERE: Problem = Code::USAGE.problem(
+    "This home keeps its journals in another database.",
+    "Leave out `--journal`. If the server has moved, stop the home's processes and change `url` in \
+     its journal.json.",
 );
 
 /// A folder belongs to one back end for life: two sets of journals over one data store would each
@@ -50,34 +56,34 @@ struct Remembered {
 }
 
 impl Shelf {
-    /// The journals of the home in `folder`. `url` puts a new home's on that server, or says where
-    /// an old home's server is now.
+    /// The journals of the home in `folder`. `url` puts a new home's on that server, and may give
+    /// an old home's login.
     pub fn open(folder: &Path, url: Option<&str>) -> Result<Self, Fault> {
         let given = url.map(Address::parse).transpose()?;
-        let file = folder.join(SERVER_FILE);
-        let server = match (read(&file)?, given) {
+        if !Self::is_in(folder) {
+            choose(folder, url)?;
+        }
+        let server = match (read(&folder.join(SERVER_FILE))?, given) {
             (None, None) => None,
-            (None, Some(_)) if folder.join(HOME_FILE).exists() => {
-                return Err(ON_SQLITE.at("journal"));
-            }
-            (None, Some(address)) => {
-                let public = address.without_password();
-                let home_id = format!("{:016x}", getrandom::u64().expect("the system has entropy"));
-                let server = Server::connect(address, home_id.clone())?;
-                Postgres::open(&server, HOME_FILE, true)?;
-                remember(&file, &Remembered { home_id, url: public }).map_err(no_access)?;
-                // Of two processes that came at once, the first to write decides.
-                return Self::open(folder, url);
-            }
+            (None, Some(_)) => return Err(ON_SQLITE.at("journal")),
             (Some(Remembered { home_id, url }), given) => {
-                let server =
-                    Server::connect(given.map_or_else(|| Address::parse(&url), Ok)?, home_id)?;
+                let own = Address::parse(&url)?;
+                // A copy of the database would open too, and the two would then drift apart.
+                if given.as_ref().is_some_and(|given| !given.is_same_database(&own)) {
+                    return Err(ELSEWHERE.at("journal").with("journal", url));
+                }
+                let server = Server::connect(given.unwrap_or(own), home_id)?;
                 // The wrong database must not pass for an empty home.
                 Postgres::open(&server, HOME_FILE, false)?;
                 Some(server)
             }
         };
         Ok(Self { folder: folder.into(), server, hazard: None })
+    }
+
+    /// Whether the folder holds journals, or says where they are.
+    pub fn is_in(folder: &Path) -> bool {
+        [HOME_FILE, SERVER_FILE].iter().any(|name| folder.join(name).exists())
     }
 
     /// The same journals, behind simulated faults.
@@ -181,6 +187,31 @@ impl Lock {
     }
 }
 
+/// Gives a new home its back end. Of two processes that come at once, the first decides.
+fn choose(folder: &Path, url: Option<&str>) -> Result<(), Fault> {
+    let on_server = |url| -> Result<Remembered, Fault> {
+        let address = Address::parse(url)?;
+        let home_id = format!("{:016x}", getrandom::u64().expect("the system has entropy"));
+        let url = address.without_password();
+        Postgres::open(&Server::connect(address, home_id.clone())?, HOME_FILE, true)?;
+        Ok(Remembered { home_id, url })
+    };
+    let remembered = url.map(on_server).transpose()?;
+    let record = || {
+        let lock = fs::File::create(folder.join(CHOICE_LOCK))?;
+        lock.lock()?;
+        match remembered {
+            _ if Shelf::is_in(folder) => {}
+            Some(remembered) => remember(&folder.join(SERVER_FILE), &remembered)?,
+            None => drop(fs::File::create_new(folder.join(HOME_FILE))?),
+        }
+        // Whoever still waits for it will find the choice made.
+        fs::remove_file(folder.join(CHOICE_LOCK)).ok();
+        Ok(())
+    };
+    record().map_err(no_access)
+}
+
 fn read(file: &Path) -> Result<Option<Remembered>, Fault> {
     match fs::read(file) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
@@ -192,10 +223,7 @@ fn remember(file: &Path, remembered: &Remembered) -> io::Result<()> {
     let mut draft = tempfile::NamedTempFile::new_in(file.parent().expect("it is in a folder"))?;
     serde_json::to_writer_pretty(&mut draft, remembered)?;
     draft.as_file().sync_all()?;
-    match draft.persist_noclobber(file) {
-        Err(lost) if lost.error.kind() != io::ErrorKind::AlreadyExists => Err(lost.error),
-        _ => Ok(()),
-    }
+    Ok(draft.persist(file).map(drop)?)
 }
 
 fn no_access(error: io::Error) -> Fault {

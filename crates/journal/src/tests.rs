@@ -241,6 +241,21 @@ fn a_folder_keeps_to_its_first_back_end() {
     let (first, second) = (Bench::on(Some(&url)), Bench::on(Some(&url)));
     add(&first.open(), 1).unwrap();
     assert_eq!((total(&first.open()), total(&second.open())), (1, 0));
+    let copy = format!("{url}_copy");
+    assert_eq!(Shelf::open(first.0.path(), Some(&copy)).err().unwrap().code(), Code::USAGE);
+}
+
+#[test]
+fn first_calls_at_once_agree_on_a_back_end() {
+    let Some(url) = paperfloor_testkit::postgres() else { return };
+    for _ in 0..10 {
+        let folder = TempDir::new().unwrap();
+        thread::scope(|scope| {
+            scope.spawn(|| Shelf::open(folder.path(), Some(&url)).ok());
+            scope.spawn(|| Shelf::open(folder.path(), None).unwrap());
+        });
+        assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    }
 }
 
 /// Two processes write, delete and give up, in commits of every size. A map says what is right.

@@ -100,3 +100,12 @@ fn a_newer_home_is_neither_opened_nor_restored_from_nor_moved_into() {
     home.operator().refused("floor move", json!({"to": newer.path()}), "format_too_new");
     assert_eq!(tree(newer.path()), before);
 }
+
+#[test]
+fn a_home_that_has_lost_its_journal_does_not_pass_for_an_empty_one() {
+    let copy = copy_of(&fixtures()[0].join("home"));
+    fs::remove_file(copy.path().join("home.db")).unwrap();
+    let (before, service) = (tree(copy.path()), Service::new(copy.path().into()));
+    Client::of(&service, Caller::Operator).refused("data clean", json!({}), "journal_corrupt");
+    assert_eq!(tree(copy.path()), before);
+}

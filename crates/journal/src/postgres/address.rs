@@ -52,6 +52,16 @@ impl Address {
         Ok(Self { url, config })
     }
 
+    /// Whether both lead to the same tables, whatever their logins and TLS.
+    pub fn is_same_database(&self, other: &Self) -> bool {
+        let place = |Self { config, .. }: &Self| {
+            let database = config.get_dbname().or(config.get_user()).map(String::from);
+            let (hosts, ports) = (config.get_hosts().to_vec(), config.get_ports().to_vec());
+            (hosts, ports, database, config.get_options().map(String::from))
+        };
+        place(self) == place(other)
+    }
+
     pub fn with_password(&self) -> &str {
         self.url.as_str()
     }
