@@ -100,6 +100,17 @@ class Mcp:
     def call(self, tool: str, **arguments: object) -> Json:
         return payload(self.timed(tool, **arguments)[1])
 
+    def call_all(self, calls: Sequence[tuple[str, Json]]) -> None:
+        """Send tools' calls without waiting, then read the replies. They must fit in a pipe."""
+        for tool, arguments in calls:
+            self._requests.write(
+                self._request("tools/call", {"name": tool, "arguments": arguments})
+            )
+        self._requests.flush()
+        for _ in calls:
+            if b'"ok":true' not in (line := self._replies.readline()):
+                raise RuntimeError(f"refused: {line[:2000]!r}")
+
     def memory_mb(self, field: str = "VmRSS") -> float:
         return memory_mb(self.process.pid, field)
 
@@ -134,20 +145,21 @@ class Home:
         return Mcp(self.command("mcp", *options))
 
     @contextmanager
-    def serve(self) -> Iterator[tuple[str, int]]:
-        """Yields a server's URL and its process id."""
-        line = self.command("serve", "--json", "--log", "warn", "--listen", "127.0.0.1:0")
+    def serve(self, command: str = "serve") -> Iterator[tuple[str, int]]:
+        """Yields a server's URL, or the sign-in link of `ui`, and its process id."""
+        line = self.command(command, "--json", "--log", "warn", "--listen", "127.0.0.1:0")
         with subprocess.Popen(line, stdout=subprocess.PIPE, env=ENVIRONMENT) as server:
             try:
                 assert server.stdout
-                yield payload(json.loads(server.stdout.readline()))["url"], server.pid
+                started = payload(json.loads(server.stdout.readline()))
+                yield started["link" if command == "ui" else "url"], server.pid
             finally:
                 server.terminate()
 
 
 @contextmanager
-def fresh_home(binary: Path) -> Iterator[Home]:
+def fresh_home(binary: Path, parent: Path = ROOT / "target") -> Iterator[Home]:
     """A home under `target/`: the system's temporary folder may be memory, where a sync is free."""
-    (ROOT / "target").mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=ROOT / "target", prefix="bench-") as folder:
+    parent.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=parent, prefix="bench-") as folder:
         yield Home(binary, Path(folder))

@@ -1,0 +1,33 @@
+"""What is measured."""
+
+import statistics
+from dataclasses import dataclass, fields
+
+BROWSER = "browser"
+
+
+@dataclass(frozen=True)
+class Cost:
+    ms: float
+    """As the caller waits."""
+    cpu_ms: float
+    """Of Paperfloor's process, on all its threads."""
+    peak_mb: float
+    """Resident, with the mapped bars that it has read. A server's includes what it held before."""
+    heap_mb: float = 0
+    """Of the page's script."""
+
+
+@dataclass(frozen=True)
+class Timed:
+    work: str
+    """A command, or a page's route."""
+    is_read: bool
+    costs: dict[str, Cost]
+    """By interface, and under `new` on the new floor: over MCP, or for a page in the browser."""
+
+
+def median(costs: list[Cost]) -> Cost:
+    """The lower one, so that of two calls the cold one does not count."""
+    columns = ([getattr(cost, field.name) for cost in costs] for field in fields(Cost))
+    return Cost(*map(statistics.median_low, columns))

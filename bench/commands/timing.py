@@ -1,0 +1,99 @@
+"""Times every command of the registry, and every page, on a copy of one home."""
+
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import chdir
+from dataclasses import dataclass, replace
+
+from harness import ENVIRONMENT, Home, Json, payload
+
+from commands import interfaces, samples
+from commands.homes import NEW
+from commands.pages import time_pages
+from commands.results import Cost, Timed, median
+from commands.ways import WAYS, Stage, Way, set_up, set_up_floor
+
+# A server first catches up on the others' entries, so a quick read is made several times in a row.
+BURST, QUICK_MS = 5, 50
+
+
+@dataclass(frozen=True)
+class Effort:
+    rounds: int
+    """The most turns that a command gets on each interface."""
+    seconds: float
+    """After this long, a command gets no third or later round."""
+    long_seconds: float
+    """A command that computes for longer than this on the CLI is tried through nothing else."""
+    page_loads: int
+    only: list[str]
+    """If it is not empty, no other command is timed."""
+
+
+def read_registry(home: Home) -> dict[str, Json]:
+    with home.mcp("--operator") as client:
+        names = [it["command"] for it in client.call("help", limit=10_000)["commands"]]
+        registry = {name: client.call("describe", command=name) for name in names}
+    if gone := WAYS.keys() - registry.keys():
+        raise RuntimeError(f"there are ways to run {sorted(gone)}, but no such commands")
+    return registry
+
+
+def is_read(described: Json) -> bool:
+    return described["risk"] in ("local_readonly", "network_readonly")
+
+
+def once(command: str, stage: Stage, helper: Stage) -> Cost:
+    way = WAYS.get(command, Way())
+    try:
+        arguments = stage.arguments(command, way.given | way.before(helper))
+        envelope, cost = stage.interface(command, arguments)
+        way.after(helper, arguments, payload(envelope))
+    except RuntimeError as refusal:
+        raise RuntimeError(
+            f"`{command}` needs a way to run, in bench/commands/ways.py"
+        ) from refusal
+    return cost
+
+
+def time_command(command: str, stages: dict[str, Stage], effort: Effort) -> Timed:
+    described = stages["cli"].registry[command]
+    read = is_read(described)
+    floor = stages[NEW].arguments(command, WAYS.get(command, Way()).given).get("floor")
+    if not read or floor != NEW:
+        stages = {name: stage for name, stage in stages.items() if name != NEW}
+    taken: dict[str, list[Cost]] = {name: [] for name in stages}
+    start = time.monotonic()
+    for played in range(effort.rounds):
+        if played >= 2 and time.monotonic() - start > effort.seconds:
+            break
+        # In turn, so that a busy moment on the machine falls on all of them.
+        for name, stage in stages.items():
+            if name == "cli":
+                taken[name].append(cold := once(command, stage, stages["mcp"]))
+                if not played and cold.cpu_ms > effort.long_seconds * 1e3:
+                    return Timed(command, read, {name: cold})
+            else:
+                calls = BURST if read and taken["cli"][0].cpu_ms < QUICK_MS else 1
+                taken[name] += [once(command, stage, stage) for _ in range(calls)]
+    return Timed(command, read, {name: median(costs) for name, costs in taken.items()})
+
+
+def time_home(home: Home, effort: Effort) -> Iterator[Timed]:
+    """Works in the home's parent folder, where the examples' relative paths lead."""
+    folder, registry = home.folder.parent, read_registry(home)
+    samples.write_examples(folder)
+    with chdir(folder), interfaces.opened(home) as ways_in:
+        stages = {name: Stage(registry, interface) for name, interface in ways_in.items()}
+        stages[NEW] = replace(stages["mcp"], floor=NEW)
+        backtest_id = set_up(stages["mcp"])
+        set_up_floor(stages["mcp"])
+        set_up_floor(stages[NEW])
+        arena = home.command("arena", "run", "prompts.toml", "--json")
+        subprocess.run(arena, check=True, capture_output=True, env=ENVIRONMENT)
+        # Pages and reads come first, and so see the home as it was built.
+        if effort.page_loads:
+            yield from time_pages(home, backtest_id, effort.page_loads)
+        for command in sorted(effort.only or registry, key=lambda it: not is_read(registry[it])):
+            yield time_command(command, stages, effort)
