@@ -1,4 +1,6 @@
 // Bundles src/ into dist/. With --watch it goes on doing so, for `paperfloor ui --bundle`.
+import { readFileSync, writeFileSync } from "node:fs";
+import { gzipSync } from "node:zlib";
 import { context } from "esbuild";
 
 const bundler = await context({
@@ -23,4 +25,5 @@ if (process.argv.includes("--watch")) {
   await bundler.watch();
 } else {
   await bundler.rebuild().finally(() => bundler.dispose());
+  writeFileSync("dist/page.js.gz", gzipSync(readFileSync("dist/page.js"), { level: 9 }));
 }

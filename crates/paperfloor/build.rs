@@ -12,7 +12,7 @@ use std::{
 const REQUIRE: &str = "PAPERFLOOR_REQUIRE_PAGE";
 const MANIFESTS: [&str; 2] = ["package.json", "package-lock.json"];
 const SOURCES: [&str; 2] = ["build.mjs", "src"];
-const BUNDLE: [&str; 4] = ["index.html", "page.js", "page.css", "icon.svg"];
+const BUNDLE: [&str; 5] = ["index.html", "page.js", "page.js.gz", "page.css", "icon.svg"];
 
 fn main() -> io::Result<()> {
     let folder = |name| PathBuf::from(env::var_os(name).expect("cargo sets it"));

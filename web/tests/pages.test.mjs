@@ -1,9 +1,9 @@
 // Every page, walked as a person would. The tests share one home, and run in order.
 import assert from "node:assert/strict";
+import { chmodSync, existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { after, afterEach, before, test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { gzipSync } from "node:zlib";
 import {
   assertOnlyText,
   bridge,
@@ -63,9 +63,31 @@ test("a link signs in once, and leaves no secret in the address", async () => {
   await signIn(page, { link });
 });
 
+test("the browser is opened on a private file, and no command line holds the link", async () => {
+  const heard = join(home.scratch, "opened");
+  for (const name of ["xdg-open", "open"])
+    chmodSync(home.file(name, `#!/bin/sh\nprintf %s "$*" > "${heard}"`), 0o700);
+  const link = await home.start(["ui", "--listen", "127.0.0.1:0"], {
+    PATH: home.scratch,
+    HOME: home.scratch,
+  }).firstLine;
+  const opened = () => existsSync(heard) && readFileSync(heard, "utf8");
+  while (!opened()) await page.waitForTimeout(20);
+  assert.ok(!opened().includes(new URL(link).hash.split("=")[1]));
+  assert.equal(statSync(opened()).mode & 0o777, 0o600);
+  const tab = await context.newPage();
+  await signIn(tab, { link: pathToFileURL(opened()).href });
+  assert.equal(existsSync(opened()), false);
+  await tab.close();
+});
+
 test("the script is small, and the policy is strict", async () => {
   const script = await fetch(`${ui.url}/page.js`);
-  assert.ok(gzipSync(await script.arrayBuffer()).length < 250_000);
+  assert.equal(script.headers.get("content-encoding"), "gzip");
+  assert.ok(Number(script.headers.get("content-length")) < 250_000);
+  const plain = await fetch(script.url, { headers: { "accept-encoding": "identity" } });
+  assert.equal(plain.headers.get("content-encoding"), null);
+  assert.equal(await plain.text(), await script.text());
   const policy = (await fetch(`${ui.url}/floor/main`)).headers.get("content-security-policy");
   assert.match(policy, /default-src 'none'; script-src 'self'; style-src 'self'/);
   assert.doesNotMatch(policy, /unsafe|\*/);

@@ -3,7 +3,6 @@
 //     TEST_BINARY=target/release/paperfloor node web/tests/speed.mjs [BARS] [ENTRIES]
 import { execFileSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
-import { gzipSync } from "node:zlib";
 import { cleanUp, Home, openBrowser, signIn } from "./support.mjs";
 
 const [BARS = 1_000_000, ENTRIES = 1_000_000] = process.argv.slice(2).map(Number);
@@ -83,8 +82,8 @@ try {
     return (await page.waitForFunction(() => window.shownAt)).jsonValue();
   };
 
-  const bytes = gzipSync(await (await fetch(`${ui.url}/page.js`)).arrayBuffer()).length;
-  report("page script, gzipped", { kb: bytes / 1000, target_at_most: 250 });
+  const bytes = (await fetch(`${ui.url}/page.js`)).headers.get("content-length");
+  report("page script, as served", { kb: bytes / 1000, target_at_most: 250 });
 
   const [few, many] = await medians(
     opening("/data/chart?symbol=SHORTUSDT"),

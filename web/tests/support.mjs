@@ -72,16 +72,21 @@ export class Home {
     return dataOf(await this.run(...command.split(" "), "--args", JSON.stringify(args)));
   }
 
-  async ui(...options) {
-    const line = ["--home", this.folder, "ui", "--json", "--listen", "127.0.0.1:0", ...options];
-    const server = spawn(BINARY, BUNDLE ? [...line, "--bundle", BUNDLE] : line, {
-      env: ENVIRONMENT,
-    });
+  /** Starts a command that stays. */
+  start(words, variables = {}) {
+    const env = { ...ENVIRONMENT, ...variables };
+    const server = spawn(BINARY, ["--home", this.folder, ...words], { env });
     const ended = once(server, "exit");
     const stop = () => server.kill() && ended;
     undo.push(stop);
-    const [first] = await once(createInterface(server.stdout), "line");
-    return { ...dataOf(first), stop };
+    const firstLine = once(createInterface(server.stdout), "line").then(([line]) => line);
+    return { firstLine, stop, pid: server.pid };
+  }
+
+  async ui(...options) {
+    const words = ["ui", "--json", "--listen", "127.0.0.1:0", ...options];
+    const { firstLine, ...server } = this.start(BUNDLE ? [...words, "--bundle", BUNDLE] : words);
+    return { ...dataOf(await firstLine), ...server };
   }
 }
 

@@ -5,7 +5,7 @@ use std::{fs, path::PathBuf, sync::LazyLock};
 use axum::{
     Router,
     body::Body,
-    http::StatusCode,
+    http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
     routing::get,
 };
@@ -19,7 +19,12 @@ macro_rules! built {
 
 macro_rules! bundled {
     ($name:literal, $media_type:literal) => {
-        ($name, $media_type, include_bytes!(built!(concat!("web/dist/", $name))))
+        File {
+            name: $name,
+            media_type: $media_type,
+            content: include_bytes!(built!(concat!("web/dist/", $name))),
+            gzipped: None,
+        }
     };
 }
 
@@ -27,12 +32,19 @@ macro_rules! bundled {
 pub const WHY_NO_PAGE: &str = include_str!(built!("why_no_page.txt"));
 const MANUAL: &[(&str, &str)] = include!(built!("manual.rs"));
 
-/// A name, a media type and the content.
-type File = (&'static str, &'static str, &'static [u8]);
+struct File {
+    name: &'static str,
+    media_type: &'static str,
+    content: &'static [u8],
+    gzipped: Option<&'static [u8]>,
+}
 
 static INDEX: File = bundled!("index.html", "text/html; charset=utf-8");
 static FILES: [File; 3] = [
-    bundled!("page.js", "text/javascript; charset=utf-8"),
+    File {
+        gzipped: Some(include_bytes!(built!("web/dist/page.js.gz"))),
+        ..bundled!("page.js", "text/javascript; charset=utf-8")
+    },
     bundled!("page.css", "text/css; charset=utf-8"),
     bundled!("icon.svg", "image/svg+xml"),
 ];
@@ -46,11 +58,11 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
 
 /// With `bundle`, the files are read from that folder on every request.
 pub fn routes<S: Clone + Send + Sync + 'static>(bundle: Option<&PathBuf>) -> Router<S> {
-    let serving = |&(name, media_type, content): &'static File| {
-        let path = bundle.map(|folder| folder.join(name));
-        get(async move || match path.map(fs::read) {
-            None => respond(media_type, content),
-            Some(Ok(content)) => respond(media_type, content),
+    let serving = |file: &'static File| {
+        let path = bundle.map(|folder| folder.join(file.name));
+        get(async move |request: HeaderMap| match path.map(fs::read) {
+            None => embedded(file, &request),
+            Some(Ok(content)) => respond(file.media_type, content),
             Some(Err(_)) => StatusCode::NOT_FOUND.into_response(),
         })
     };
@@ -58,7 +70,20 @@ pub fn routes<S: Clone + Send + Sync + 'static>(bundle: Option<&PathBuf>) -> Rou
     for path in SECTIONS.iter().flat_map(|it| [format!("/{it}"), format!("/{it}/{{*rest}}")]) {
         router = router.route(&path, serving(&INDEX));
     }
-    FILES.iter().fold(router, |router, file| router.route(&format!("/{}", file.0), serving(file)))
+    FILES
+        .iter()
+        .fold(router, |router, file| router.route(&format!("/{}", file.name), serving(file)))
+}
+
+fn embedded(file: &File, request: &HeaderMap) -> Response {
+    let accepted = request.get(header::ACCEPT_ENCODING).and_then(|it| it.to_str().ok());
+    // No browser gives gzip a weight, and the plain file is right for whoever does.
+    let takes_gzip = accepted.is_some_and(|list| list.split(',').any(|it| it.trim() == "gzip"));
+    match file.gzipped.filter(|_| takes_gzip) {
+        Some(gzipped) => ([(header::CONTENT_ENCODING, "gzip")], respond(file.media_type, gzipped))
+            .into_response(),
+        None => respond(file.media_type, file.content),
+    }
 }
 
 async fn manual() -> Response {
@@ -76,6 +101,7 @@ fn respond(media_type: &'static str, content: impl Into<Body>) -> Response {
         // WebMCP offers tools only from a page that no sibling origin can script.
         ("origin-agent-cluster", "?1"),
         ("referrer-policy", "same-origin"),
+        ("vary", "accept-encoding"),
         ("x-content-type-options", "nosniff"),
     ];
     (headers, content.into()).into_response()

@@ -3,13 +3,12 @@
 mod assets;
 mod files;
 mod keys;
+mod opener;
 
 use std::{
     net::SocketAddr,
     path::PathBuf,
-    process::{Command, Stdio},
-    sync::{Arc, Mutex},
-    thread,
+    sync::{Arc, Mutex, PoisonError},
     time::Instant,
 };
 
@@ -23,7 +22,7 @@ use axum::{
 use paperfloor_api::{Caller, Control, Name, SeatKind, Transport, aliases, commands};
 use paperfloor_core::{Code, Fault, Kind, Problem};
 use serde_json::{Value, json};
-use tempfile::TempDir;
+use tempfile::{TempDir, TempPath};
 use tokio::task::block_in_place;
 
 pub use self::assets::WHY_NO_PAGE;
@@ -66,6 +65,8 @@ pub struct Page {
     seat: SeatKind,
     bundle: Option<PathBuf>,
     opens_a_browser: bool,
+    /// What the browser was opened on, until somebody signs in.
+    link_file: Mutex<Option<TempPath>>,
     upload: Mutex<Option<TempDir>>,
 }
 
@@ -87,8 +88,8 @@ impl Page {
         if !matches!(seat, SeatKind::Operator | SeatKind::Viewer) {
             return Err(NOT_AN_OVERSEER.at("token"));
         }
-        let (keys, upload) = Default::default();
-        Ok(Self { keys, person, seat, bundle, opens_a_browser, upload })
+        let (keys, link_file, upload) = Default::default();
+        Ok(Self { keys, person, seat, bundle, opens_a_browser, link_file, upload })
     }
 
     pub(super) fn caller(&self, server: &Server, key: &str) -> Option<Caller> {
@@ -120,9 +121,14 @@ impl Page {
             );
         }
         if self.opens_a_browser {
-            open_browser(link);
+            // The link is printed too, so a failure needs no word.
+            self.keep_link_file(opener::open_browser(&link).ok());
         }
         Ok(())
+    }
+
+    fn keep_link_file(&self, file: Option<TempPath>) {
+        *self.link_file.lock().unwrap_or_else(PoisonError::into_inner) = file;
     }
 
     /// The secret is in the fragment, which a browser sends to nobody.
@@ -137,21 +143,6 @@ impl Page {
         let key = key.ok_or(NOT_SIGNED_IN)?;
         block_in_place(|| server.seat(key)).map(|_| key.into())
     }
-}
-
-/// The link is printed too, so a failure needs no word.
-fn open_browser(link: String) {
-    let (program, first) = match std::env::consts::OS {
-        "macos" => ("open", None),
-        "windows" => ("rundll32", Some("url.dll,FileProtocolHandler")),
-        _ => ("xdg-open", None),
-    };
-    let mut opener = Command::new(program);
-    opener.args(first).arg(link).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    // In the server's own group, the browser would die of the Ctrl-C that stops the server.
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut opener, 0);
-    thread::spawn(move || opener.status());
 }
 
 pub(super) fn routes(server: &Server) -> Router<Arc<Server>> {
@@ -170,6 +161,7 @@ async fn answer(server: &Server, page: &Page, path: &str, request: Request) -> O
     if path == "sign-in" {
         let secret = guard::bearer(request.headers()).unwrap_or_default();
         let key = page.keys.redeem(secret, Instant::now())?.ok_or(DEAD_LINK)?;
+        page.keep_link_file(None);
         return Ok(done(json!({"key": key})));
     }
     let key = match page.person_in(server, &request) {
