@@ -11,6 +11,8 @@ pub const MOST_ROWS: u32 = 10_000;
 pub const DEFAULT_PAGE_BYTES: usize = 6_500;
 /// More rows than a default page can hold.
 const DEFAULT_ROWS: usize = 200;
+/// More orders, fills or trades than a default page holds.
+const LIKELY_ROWS: usize = 40;
 
 /// How many rows to look up, so that a page can be filled and the next one foreseen.
 pub fn rows_to_fetch(limit: Option<u32>) -> usize {
@@ -38,6 +40,18 @@ pub fn take_page<C: ToString, T: Serialize>(
     (page, None)
 }
 
+/// Like [`take_page`], for rows that cost work to make and may fail. Only one more than the page
+/// holds is made.
+pub fn try_take_page<C: ToString, T: Serialize>(
+    rows: impl IntoIterator<Item = Result<(C, T), Fault>>,
+    limit: Option<u32>,
+) -> Result<(Vec<T>, Option<String>), Fault> {
+    let mut failure = None;
+    let rows = rows.into_iter().map_while(|row| row.map_err(|fault| failure = Some(fault)).ok());
+    let page = take_page(rows, limit);
+    failure.map_or(Ok(page), Err)
+}
+
 /// A page of one owner's index rows, with the cursor of the next.
 pub fn page_of_rows<T: Serialize + DeserializeOwned>(
     reader: &Reader,
@@ -46,6 +60,15 @@ pub fn page_of_rows<T: Serialize + DeserializeOwned>(
     limit: Option<u32>,
     cursor: Option<&str>,
 ) -> Result<(Vec<T>, Option<String>), Fault> {
-    let span = Span { kind, owner, after: cursor, order, limit: rows_to_fetch(limit) };
-    Ok(take_page(reader.rows(span)?, limit))
+    let page_among = |count| {
+        let rows = reader.rows(Span { kind, owner, after: cursor, order, limit: count })?;
+        Ok((rows.len() < count, take_page(rows, limit)))
+    };
+    if limit.is_none() {
+        let (are_all, page) = page_among(LIKELY_ROWS)?;
+        if are_all || page.1.is_some() {
+            return Ok(page);
+        }
+    }
+    page_among(rows_to_fetch(limit)).map(|(_, page)| page)
 }

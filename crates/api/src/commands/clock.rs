@@ -1,10 +1,11 @@
 //! Moving a floor's clock, and what happened meanwhile.
 
 use paperfloor_core::{
-    CancelReason, Code, Event, Fault, Fill, Interval, Market, Money, OrderId, Problem, Symbol, Time,
+    CancelReason, Code, Event, Exits, Fault, Fill, Interval, Market, Money, OrderId, Position,
+    Problem, Symbol, Time,
 };
 use paperfloor_floor::{
-    Desk, FillRecord, FloorAction, FloorEvent, FloorState, FloorView, Name, Seat,
+    Desk, FillRecord, FloorAction, FloorEvent, FloorState, FloorView, Name, Seat, Trader,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -12,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     account::Account,
     clock_wait::{Vigil, wallet_events},
-    market::Row,
+    market::{Row, row},
     quote::{LastPrice, last_prices},
 };
 use crate::{Command, Context, Done, Moment, Notes, Reply, Risk, SeatKind, seats};
@@ -32,6 +33,10 @@ const SHARED_CLOCK: Problem = Code::FORBIDDEN.problem(
 );
 const BOTH_LIMITS: Problem =
     Code::USAGE.problem("Both `bars` and `to` are given.", "Give only one of them.");
+const NOTHING_WAITS: Problem = Code::INVALID_ARGUMENT.problem(
+    "Nothing is waiting to fill, so the clock would run to the end of the history.",
+    "Place an order first, or give `bars` or `to`.",
+);
 const BACKWARDS: Problem =
     Code::INVALID_ARGUMENT.problem("A floor's clock never goes back.", "Give a time after `now`.");
 
@@ -156,6 +161,10 @@ impl ClockAdvance {
             (_, Some(goal)) => (now, goal),
             _ => (now, self.limit(now, now, state.charter.interval)?),
         };
+        let sets_out = journey.span.is_none() && !state.has_ended();
+        if sets_out && goal == Time::NEVER && !state.traders.values().any(may_get_a_fill) {
+            return Err(NOTHING_WAITS.at("until"));
+        }
         // Another caller may have moved the clock between two batches.
         let end = goal.min(state.charter.end).max(now);
         let limit = end.min(state.batch_end());
@@ -232,14 +241,19 @@ fn new_bars(view: &FloorView, from: Time) -> Result<Vec<NewBars>, Fault> {
     let mut new = Vec::new();
     for (id, instrument) in view.markets.ids().zip(view.markets.instruments()).take(markets) {
         let bars = view.newest_bars(id, from, MOST_NEW_BARS / markets)?;
-        let bars: Vec<_> = bars
-            .iter()
-            .map(|it| (it.time, it.open, it.high, it.low, it.close, it.volume))
-            .collect();
+        let bars: Vec<_> = bars.iter().map(row).collect();
         let (symbol, market) = (instrument.symbol.clone(), instrument.market);
         new.extend((!bars.is_empty()).then_some(NewBars { symbol, market, bars }));
     }
     Ok(new)
+}
+
+fn may_get_a_fill(trader: &Trader) -> bool {
+    let may_close = |it: &Position| it.exits != Exits::default() || it.liquidation_price.is_some();
+    !trader.wallet.orders().is_empty()
+        || trader.wallet.positions().iter().any(may_close)
+        || trader.running_strategy().is_some()
+        || trader.post().is_some()
 }
 
 fn check_unshared(seat: &Seat, state: &FloorState) -> Result<(), Fault> {

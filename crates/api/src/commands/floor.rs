@@ -10,9 +10,14 @@ use serde::{Deserialize, Serialize};
 use super::MOST_REASON_CHARACTERS;
 use crate::{
     Command, Context, Done, Notes, Reply, Risk, Scope, SeatKind,
-    paging::{MOST_ROWS, rows_to_fetch, take_page},
+    paging::{MOST_ROWS, take_page},
     seats,
 };
+
+/// A context floor's clock stands at 1970 until it is first told the time.
+pub(super) fn once_running(clock: Time) -> Option<Time> {
+    Some(clock).filter(|clock| *clock != Time::default())
+}
 
 #[derive(Serialize, JsonSchema)]
 pub struct FloorSummary {
@@ -21,7 +26,8 @@ pub struct FloorSummary {
     #[serde(skip_serializing_if = "Option::is_none")]
     venue: Option<VenueName>,
     interval: Interval,
-    now: Time,
+    /// Null on a context floor until its first context.
+    now: Option<Time>,
     ended: bool,
     halted: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -52,7 +58,7 @@ impl FloorSummary {
             clock: state.charter.clock,
             venue: state.charter.venue(),
             interval: state.charter.interval,
-            now: state.now,
+            now: once_running(state.now),
             ended: state.has_ended(),
             halted: state.halted,
             halt_reason: state.halt_reason.clone(),
@@ -70,7 +76,7 @@ impl FloorSummary {
 pub struct FloorTerms {
     #[serde(flatten)]
     summary: FloorSummary,
-    start: Time,
+    start: Option<Time>,
     /// Never shown to a trader.
     #[serde(skip_serializing_if = "Option::is_none")]
     end: Option<Time>,
@@ -100,7 +106,7 @@ fn terms_of(floor: &Floor, state: &FloorState, seat: &Seat) -> Result<Reply<Floo
     let charter = &state.charter;
     let terms = FloorTerms {
         summary: FloorSummary::new(floor.name(), state),
-        start: charter.start,
+        start: once_running(charter.start),
         end: Some(charter.end).filter(|end| seat.trader().is_none() && *end < Time::NEVER),
         costs: charter.costs,
         law: charter.law.clone(),
@@ -171,8 +177,7 @@ impl Command for FloorList {
         };
         let names = context.home.floor_names()?.into_iter();
         let names = names.filter(|name| Some(name) > self.cursor.as_ref());
-        let (floors, next) =
-            take_page(names.take(rows_to_fetch(self.limit)).map(listed), self.limit);
+        let (floors, next) = take_page(names.map(listed), self.limit);
         context.answer(Reply::new(Floors { floors }).paged(next))
     }
 }

@@ -1,25 +1,23 @@
-//! Reading a journal, and checking it.
-
-use std::{io::Write, path::PathBuf};
+//! Reading a journal's entries.
 
 use paperfloor_core::{Code, Fault, Problem, Time};
-use paperfloor_floor::{
-    CALLS, Gateway, Mismatch, Name, Outcome, PlainEntry, Seat, State, find_request,
-};
-use paperfloor_journal::{Hash, Head, Order, Reader, Span, Stored, number_key};
+use paperfloor_floor::{CALLS, Name, Outcome, PlainEntry, Seat, find_request};
+use paperfloor_journal::{Hash, Order, Reader, Span, number_key};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, value::RawValue};
 
+use super::floor::once_running;
 use crate::{
-    Command, Context, Done, Manifest, Reply, Risk, Scope, SeatKind,
-    new_file::{NewFile, not_written},
-    paging::{MOST_ROWS, rows_to_fetch, take_page},
+    Command, Context, Done, Reply, Risk, Scope, SeatKind,
+    paging::{MOST_ROWS, rows_to_fetch, try_take_page},
     seats,
 };
 
 const NO_SUCH_ENTRY: Problem = Code::NOT_FOUND
     .problem("This seat has no such entry.", "Use an `audit_id` from `journal list`.");
+const NOT_THE_OPERATOR: Problem =
+    Code::FORBIDDEN.problem("Only the operator reads the home's journal.", "Leave out `of_home`.");
 const NO_SUCH_REQUEST: Problem = Code::NOT_FOUND.problem(
     "No call that changes state has used this request id from this seat.",
     "Nothing was accepted under it, so the call can be sent again.",
@@ -28,7 +26,8 @@ const NO_SUCH_REQUEST: Problem = Code::NOT_FOUND.problem(
 #[derive(Serialize, JsonSchema)]
 struct Called {
     audit_id: String,
-    at: Time,
+    /// Null on a context floor that had no context yet.
+    at: Option<Time>,
     seat: SeatKind,
     trader: Option<Name>,
     command: String,
@@ -42,7 +41,7 @@ impl Called {
     fn new(journal: &Name, number: u64, entry: &PlainEntry) -> Self {
         Self {
             audit_id: format!("{journal}:{number}"),
-            at: entry.at,
+            at: once_running(entry.at),
             seat: entry.seat.kind(),
             trader: entry.trader.clone(),
             command: entry.command.clone(),
@@ -90,13 +89,17 @@ impl Command for JournalList {
     type Output = Entries;
 
     fn run(self, context: &Context) -> Result<Done<Entries>, Fault> {
-        read(context, self.of_home == Some(true), |journal, reader| {
-            let mut rows = Vec::new();
-            for number in self.numbers(reader, context.named_trader())? {
+        let of_home = self.of_home == Some(true);
+        if of_home && *context.seat() != Seat::Operator {
+            return Err(NOT_THE_OPERATOR.at("of_home"));
+        }
+        read(context, of_home, |journal, reader| {
+            let called = |number| {
                 let stored = reader.entry(number)?.ok_or(paperfloor_journal::broken_at(number))?;
-                rows.push((number, Called::new(journal, number, &PlainEntry::read(&stored)?)));
-            }
-            let (entries, next) = take_page(rows, self.limit);
+                Ok((number, Called::new(journal, number, &PlainEntry::read(&stored)?)))
+            };
+            let numbers = self.numbers(reader, context.named_trader())?;
+            let (entries, next) = try_take_page(numbers.into_iter().map(called), self.limit)?;
             Ok(Reply::new(Entries { entries }).paged(next))
         })
     }
@@ -188,131 +191,6 @@ impl Command for JournalShow {
                 context.on(&floor, |desk| show(desk.floor.name(), desk.reader()))
             }
             _ => read(context, of_home, show),
-        }
-    }
-}
-
-/// Rehash every entry of a floor's journal, and its pinned data.
-#[derive(Serialize, Deserialize, JsonSchema)]
-pub struct JournalVerify {
-    /// The `head` of an earlier check. If it has left the chain, the tail was cut.
-    head: Option<Hash>,
-    /// Check the home's journal instead.
-    of_home: Option<bool>,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Verified {
-    /// Before this call, like `head`.
-    entries: u64,
-    head: Hash,
-}
-
-impl From<Head> for Verified {
-    fn from(head: Head) -> Self {
-        Self { entries: head.number, head: head.hash }
-    }
-}
-
-impl Command for JournalVerify {
-    const NAME: &str = "journal verify";
-    const RISK: Risk = Risk::LocalReadonly;
-    const SEATS: &[SeatKind] = seats::OVERSEERS;
-    const SLOW: bool = true;
-    type Output = Verified;
-
-    fn run(self, context: &Context) -> Result<Done<Verified>, Fault> {
-        if self.of_home == Some(true) {
-            let head = context.home.gateway().verify(self.head)?;
-            return context.on_home(|_| Ok(Reply::new(head.into())));
-        }
-        let floor = context.floor()?;
-        let head = floor.gateway().verify(self.head)?;
-        floor.verify_data()?;
-        context.answer(Reply::new(head.into()))
-    }
-}
-
-/// Decide every recorded action again, and compare the events with those recorded.
-#[derive(Serialize, Deserialize, JsonSchema)]
-pub struct JournalReplay {}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Replayed {
-    identical: bool,
-    entries: u64,
-    actions: u64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    mismatch: Option<Mismatch>,
-}
-
-impl Command for JournalReplay {
-    const NAME: &str = "journal replay";
-    const RISK: Risk = Risk::LocalReadonly;
-    const SEATS: &[SeatKind] = seats::OVERSEERS;
-    const SLOW: bool = true;
-    type Output = Replayed;
-
-    fn run(self, context: &Context) -> Result<Done<Replayed>, Fault> {
-        let paperfloor_floor::Replayed { head, actions, mismatch } = context.floor()?.replay()?;
-        let identical = mismatch.is_none();
-        context.answer(Reply::new(Replayed { identical, entries: head.number, actions, mismatch }))
-    }
-}
-
-/// Write a floor's journal to a new file, one JSON line for each entry.
-#[derive(Serialize, Deserialize, JsonSchema)]
-pub struct JournalExport {
-    path: PathBuf,
-}
-
-impl Command for JournalExport {
-    const NAME: &str = "journal export";
-    const RISK: Risk = Risk::PaperRuntimeWrite;
-    const SEATS: &[SeatKind] = seats::OPERATOR;
-    const EXAMPLE: &str = r#"{"path": "journal.jsonl"}"#;
-    const SLOW: bool = true;
-    type Output = Verified;
-
-    fn run(self, context: &Context) -> Result<Done<Verified>, Fault> {
-        let (head, manifest) = self.write(context.floor()?.gateway())?;
-        context.answer(Reply { manifest: Some(manifest), ..Reply::new(head.into()) })
-    }
-}
-
-impl JournalExport {
-    fn write(&self, gateway: &Gateway<impl State>) -> Result<(Head, Manifest), Fault> {
-        let mut file = NewFile::create(&self.path)?;
-        let write = |entry: &Stored| file.write_all(&entry.line()).map_err(not_written);
-        let head = gateway.reader()?.walk(Head::default(), write)?;
-        Ok((head, file.finish(head.number)?))
-    }
-}
-
-/// Rebuild a floor's lists and snapshot from its entries.
-#[derive(Serialize, Deserialize, JsonSchema)]
-pub struct JournalReindex {
-    /// Rebuild the home's instead.
-    of_home: Option<bool>,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Reindexed {
-    entries: u64,
-}
-
-impl Command for JournalReindex {
-    const NAME: &str = "journal reindex";
-    const RISK: Risk = Risk::PaperRuntimeWrite;
-    const SEATS: &[SeatKind] = seats::OPERATOR;
-    const SLOW: bool = true;
-    type Output = Reindexed;
-
-    fn run(self, context: &Context) -> Result<Done<Reindexed>, Fault> {
-        let reply = |entries| Reply::new(Reindexed { entries });
-        match self.of_home {
-            Some(true) => context.on_home(|turn| turn.reindex().map(reply)),
-            _ => context.on_floor(|desk| desk.reindex().map(reply)),
         }
     }
 }

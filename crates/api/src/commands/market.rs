@@ -21,7 +21,7 @@ use crate::{
     Command, Context, Done, Notes, Reply, Risk, Scope, SeatKind,
     fetching::{NETWORK_ERRORS, is_fetched},
     live::{STALE, as_stale},
-    paging::{MOST_ROWS, rows_to_fetch, take_page},
+    paging::{MOST_ROWS, take_page},
     seats,
 };
 
@@ -155,6 +155,10 @@ pub struct MarketBars {
 
 pub(super) type Row = (Time, Price, Price, Price, Price, Option<Quantity>);
 
+pub(super) fn row(bar: &Bar) -> Row {
+    (bar.time, bar.open, bar.high, bar.low, bar.close, bar.volume)
+}
+
 #[derive(Serialize, JsonSchema)]
 pub struct BarPage {
     symbol: Symbol,
@@ -247,11 +251,8 @@ impl MarketBars {
     ) -> Reply<BarPage> {
         let adjusted = self.adjusting.as_ref().and_then(|adjusting| adjusting.apply(bars));
         let shown = adjusted.as_ref().map_or(bars, BarColumns::view);
-        let found =
-            coarse_bars(shown, interval, window, now, forward).take(rows_to_fetch(self.limit));
-        let row =
-            |bar: Bar| (bar.time, (bar.time, bar.open, bar.high, bar.low, bar.close, bar.volume));
-        let (mut rows, next) = take_page(found.map(row), self.limit);
+        let found = coarse_bars(shown, interval, window, now, forward);
+        let (mut rows, next) = take_page(found.map(|bar| (bar.time, row(&bar))), self.limit);
         if !forward {
             rows.reverse();
         }

@@ -24,6 +24,7 @@ mod hire;
 mod indicator;
 mod init;
 mod journal;
+mod journal_whole;
 mod market;
 mod monitor;
 mod order;
@@ -193,10 +194,10 @@ pub(crate) fn all() -> Vec<Spec> {
         Spec::of::<token::TokenRevoke>(),
         Spec::of::<journal::JournalList>(),
         Spec::of::<journal::JournalShow>(),
-        Spec::of::<journal::JournalVerify>(),
-        Spec::of::<journal::JournalReplay>(),
-        Spec::of::<journal::JournalExport>(),
-        Spec::of::<journal::JournalReindex>(),
+        Spec::of::<journal_whole::JournalVerify>(),
+        Spec::of::<journal_whole::JournalReplay>(),
+        Spec::of::<journal_whole::JournalExport>(),
+        Spec::of::<journal_whole::JournalReindex>(),
         Spec::of::<bundle::BundleExport>(),
         Spec::of::<bundle::BundleVerify>(),
         Spec::of::<journal::RequestShow>(),

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::{MOST_REASON_CHARACTERS, conductor::direct, hire::Hire};
 use crate::{
     Command, Context, Done, Notes, Reply, Risk, SeatKind,
-    paging::{MOST_ROWS, rows_to_fetch, take_page},
+    paging::{MOST_ROWS, try_take_page},
     seats,
 };
 
@@ -240,8 +240,7 @@ impl Command for TraderList {
             };
             let rest =
                 desk.state().traders.iter().filter(|(name, _)| Some(*name) > self.cursor.as_ref());
-            let rows = rest.take(rows_to_fetch(self.limit)).map(listed);
-            let (traders, next) = take_page(rows.collect::<Result<Vec<_>, Fault>>()?, self.limit);
+            let (traders, next) = try_take_page(rest.map(listed), self.limit)?;
             Ok(Reply::new(Traders { traders }).paged(next).noted(Notes::of_floor(&desk.view())?))
         })
     }

@@ -32,6 +32,46 @@ fn reads_and_refusals_are_entries_too() {
 }
 
 #[test]
+fn a_trader_who_asks_for_the_homes_journal_is_not_given_the_floors() {
+    let home = TestHome::with_floor();
+    home.trader("agent").refused("journal list", json!({"of_home": true}), "forbidden");
+}
+
+#[test]
+fn a_context_floor_shows_no_time_before_its_first_context() {
+    let home = TestHome::new();
+    home.operator().ok("floor create", json!({"clock": "context"}));
+    let shown = home.operator().ok("floor show", json!({}));
+    let first = &home.operator().ok("journal list", json!({}))["entries"][0];
+    assert_eq!([shown.get("now"), shown.get("start"), first.get("at")], [Some(&Value::Null); 3]);
+}
+
+#[test]
+fn default_pages_of_short_and_of_long_rows_leave_none_out() {
+    let home = TestHome::with_floor();
+    let operator = home.operator();
+    let bid = json!({"symbol": "BTCUSDT", "side": "buy", "notional": 200, "leverage": 1,
+        "stop_loss_pct": 5, "max_holding_minutes": 1});
+    for _ in 0..90 {
+        operator.ok("token create", json!({"seat": "viewer"}));
+        operator.ok("order place", bid.clone());
+        operator.ok("clock advance", json!({"bars": 3}));
+    }
+    // The trader has a token too.
+    for (command, list, count) in [("token list", "tokens", 91), ("fill list", "fills", 180)] {
+        let (mut rows, mut args) = (Vec::new(), json!({}));
+        loop {
+            let page = operator.call(command, args);
+            rows.extend(page["data"][list].as_array().unwrap().clone());
+            let Some(cursor) = page["page"]["next_cursor"].as_str() else { break };
+            args = json!({"cursor": cursor});
+        }
+        assert_eq!(rows.len(), count, "{command}");
+        assert_eq!(json!(rows), operator.ok(command, json!({"limit": 1000}))[list]);
+    }
+}
+
+#[test]
 fn the_same_calls_give_the_same_head_and_replay_identically() {
     let [first, second] = [traded(), traded()].map(|home| {
         let replayed = home.operator().ok("journal replay", json!({}));

@@ -56,7 +56,13 @@ fn until_event_stops_every_trader_at_the_first_fill_of_any() {
         assert_eq!((&moved["now"], &moved["fill_count"]), (&json!(minute(now)), &json!(1)));
         assert_eq!(moved["fills"][0]["trader"], trader);
     }
-    assert_eq!(home.operator().ok("clock advance", json!({"until": "event"}))["ended"], true);
+    // Both now hold spot with no exit, so no further fill can come.
+    let refusal =
+        home.operator().refused("clock advance", json!({"until": "event"}), "invalid_argument");
+    assert_eq!(refusal["field_path"], "until");
+    assert_eq!(home.operator().ok("floor show", json!({}))["now"], json!(minute(4)));
+    let bounded = json!({"until": "event", "bars": 9});
+    assert_eq!(home.operator().ok("clock advance", bounded)["ended"], true);
 }
 
 #[test]

@@ -14,7 +14,7 @@ use crate::{
     Command, Context, Done, Notes, Reply, Risk, Scope, Seat, SeatKind,
     commands::{
         indicator::to_digits,
-        market::{Row, Window, bars_for, or_stale, select_stored},
+        market::{Row, Window, bars_for, or_stale, row, select_stored},
     },
     fetching::NETWORK_ERRORS,
     seats,
@@ -181,7 +181,6 @@ impl ChartBars {
             let text = |bar| value(bar).map(|value| to_digits(value, INDICATOR_DIGITS));
             Ok(coarse.iter().map(text).collect())
         };
-        let row = |bar: &Bar| (bar.time, bar.open, bar.high, bar.low, bar.close, bar.volume);
         let chart = Chart {
             symbol: self.symbol.clone(),
             market: view.markets.instrument(id).market,
