@@ -39,8 +39,8 @@ export function minute(time: string | null | undefined) {
 }
 
 /** Without the year, where a heading has it. */
-export function shortMinute(time: string) {
-  return minute(time).slice(5);
+export function shortMinute(time: string | null) {
+  return time ? minute(time).slice(5) : NONE;
 }
 
 export function seconds(time: string) {

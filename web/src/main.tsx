@@ -1,6 +1,6 @@
 import { render } from "preact";
 import { App } from "./App";
-import { signIn } from "./api/session";
+import { STORED_KEY, signIn } from "./api/session";
 import { installBridge } from "./bridge";
 import { followLinks } from "./router";
 import { applyTheme } from "./theme";
@@ -9,7 +9,7 @@ applyTheme();
 followLinks();
 // A link may be pasted into a tab that is open already, or opened in another.
 addEventListener("hashchange", () => location.hash.startsWith("#sign-in=") && signIn());
-addEventListener("storage", (event) => event.key === "paperfloor.key" && signIn());
+addEventListener("storage", (event) => event.key === STORED_KEY && signIn());
 
 await signIn();
 render(<App />, document.getElementById("app") as HTMLElement);

@@ -7,6 +7,9 @@ import type { Args, Command, Data, Reply } from "./envelope";
 import { signIn } from "./session";
 
 const PULSE_MS = 500;
+/** After a slow read, a refresh waits this many times as long, so that watching hogs no core. */
+const REST_FACTOR = 4;
+const SLOW_MS = 250;
 
 export const connected = store(true);
 
@@ -52,7 +55,7 @@ export function useRead<C extends Command>(
 ): Reply<Data<C>> | undefined {
   const asked = args && JSON.stringify([command, args]);
   const [held, hold] = useState<{ asked: string; reply: Reply<Data<C>> }>();
-  const wanted = useRef({ asked, args, busy: false, again: false }).current;
+  const wanted = useRef({ asked, args, busy: false, again: false, restsUntil: 0 }).current;
   Object.assign(wanted, { asked, args });
 
   useLayoutEffect(() => {
@@ -64,14 +67,28 @@ export function useRead<C extends Command>(
       while (wanted.again && wanted.asked && wanted.args) {
         wanted.again = false;
         const asked = wanted.asked;
+        const began = performance.now();
         const reply = await watch(command, wanted.args);
+        const took = performance.now() - began;
+        wanted.restsUntil = took > SLOW_MS ? performance.now() + REST_FACTOR * took : 0;
         const blip = reply.error?.code === "server_unreachable";
         hold((last) => (blip && last?.asked === asked ? last : { asked, reply }));
       }
       wanted.busy = false;
     };
+    let timer = 0;
+    const refresh = () => {
+      clearTimeout(timer);
+      const rests = wanted.busy ? wanted.restsUntil > 0 : performance.now() < wanted.restsUntil;
+      if (rests) timer = setTimeout(refresh, PULSE_MS);
+      else void read();
+    };
     void read();
-    return live ? version.listen(read) : undefined;
+    const stopListening = live ? version.listen(refresh) : undefined;
+    return () => {
+      stopListening?.();
+      clearTimeout(timer);
+    };
   }, [asked, live, again]);
 
   return asked && (keep || held?.asked === asked) ? held?.reply : undefined;

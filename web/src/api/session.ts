@@ -4,7 +4,7 @@ import { store } from "../store";
 import { ask, type Session, session } from "./client";
 import type { Fault } from "./envelope";
 
-const STORED = "paperfloor.key";
+export const STORED_KEY = "paperfloor.key";
 
 /** Why there is no session. */
 export const shutOut = store<Fault | null>(null);
@@ -15,10 +15,10 @@ export async function signIn() {
   if (secret) {
     history.replaceState(null, "", location.pathname + location.search);
     const redeemed = await ask<{ key: string }>("sign-in", {}, encodeURIComponent(secret));
-    if (redeemed.ok) localStorage.setItem(STORED, redeemed.data.key);
+    if (redeemed.ok) localStorage.setItem(STORED_KEY, redeemed.data.key);
     deadLink = redeemed.error ?? undefined;
   }
-  const key = localStorage.getItem(STORED) ?? "";
+  const key = localStorage.getItem(STORED_KEY) ?? "";
   const reply = await ask<Omit<Session, "key">>("session", {}, key);
   shutOut.set(reply.ok ? null : (deadLink ?? reply.error));
   session.set(reply.ok ? { ...reply.data, key } : null);
@@ -26,6 +26,6 @@ export async function signIn() {
 
 export async function signOut() {
   await ask("sign-out");
-  localStorage.removeItem(STORED);
+  localStorage.removeItem(STORED_KEY);
   await signIn();
 }

@@ -13,7 +13,7 @@ import {
   type Time,
 } from "lightweight-charts";
 import type { Data } from "../api/envelope";
-import { lengthOf, seconds, significant } from "../format";
+import { lengthOf, seconds, significant, words } from "../format";
 import { colour, lineColour } from "../theme";
 import { Axis } from "./axis";
 import { newChart, paint, stamp } from "./base";
@@ -236,5 +236,5 @@ function isOscillator(ratios: number[]) {
 }
 
 function labelOf({ cause, side }: Fill) {
-  return cause === "order" ? side : cause.replace("_", " ");
+  return cause === "order" ? side : words(cause);
 }

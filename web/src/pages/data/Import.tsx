@@ -3,7 +3,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { act, ask } from "../../api/client";
 import type { Args, Data, Reply } from "../../api/envelope";
-import { count, minute } from "../../format";
+import { count, minute, words } from "../../format";
 import { href } from "../../router";
 import { valuesOf } from "../../ui/Action";
 import { Caveats, Check, Field, Loading, Trouble } from "../../ui/parts";
@@ -130,7 +130,7 @@ function Retry({
       }}
     >
       {["symbol", ...RARE.filter((name) => name === asked)].map((name) => (
-        <Field key={name} label={name.replace("_", " ")}>
+        <Field key={name} label={words(name)}>
           <input name={name} placeholder="As the file says" />
         </Field>
       ))}

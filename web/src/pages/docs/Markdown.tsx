@@ -67,7 +67,7 @@ function one(token: MarkedToken): ComponentChildren {
     case "escape":
       return token.text;
     case "html":
-      return token.raw.startsWith("<!--") ? null : token.raw;
+      return token.raw;
     default:
       return null;
   }

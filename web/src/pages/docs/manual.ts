@@ -23,7 +23,8 @@ export function anchorOf(heading: string) {
     .replaceAll(" ", "-");
 }
 
-function pageOf([page, text]: [string, string]): Page {
+function pageOf([page, source]: [string, string]): Page {
+  const text = source.replace(/<!--.*?-->/g, "");
   const sections: Section[] = [];
   let fenced = false;
   for (const line of text.split("\n")) {

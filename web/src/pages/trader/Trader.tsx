@@ -30,7 +30,7 @@ export function Trader({ floor, trader }: { floor: string; trader: string }) {
   const shown = useRead("account show", own);
   const strategy = dataOf(useRead("strategy list", own))?.strategies[0];
   const call = useEntry(floor, entry);
-  const then = dataOf(call)?.at;
+  const then = dataOf(call)?.at ?? undefined;
   // A replay's fill bears the open of a bar that is yet to run. A live one bears its own moment.
   const before =
     then && terms?.clock !== "replay" ? new Date(Date.parse(then) + 1).toISOString() : then;

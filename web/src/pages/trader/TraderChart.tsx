@@ -35,7 +35,7 @@ export function TraderChart({ terms, account, marks, then, chosen }: Props) {
     it.symbol === view.symbol && it.market === (view.market ?? it.market);
 
   const [from = -Infinity, to = Infinity] = view.span ?? [];
-  const needsOlder = from < seconds(cutOf(marks) ?? "") && to < seconds(then ?? terms.now);
+  const needsOlder = from < seconds(cutOf(marks) ?? "") && to < seconds(then ?? terms.now ?? "");
   const asked = needsOlder ? { ...own, to: timeOf(to), limit: MOST_MARKS } : null;
   const drawn = dataOf(useRead("chart fills", asked, { live: false, keep: true })) ?? marks;
   const [fills, cut] = [drawn.fills.filter(onChart), cutOf(drawn)];
