@@ -29,7 +29,7 @@ def test_the_verdict_names_what_breaks_each_rule(monkeypatch):
 
     def run(name, table):
         def timed(command, long, new):
-            return Timed(command, True, {"mcp": Cost(0, long, 0), "new": Cost(0, new, 0)})
+            return Timed(command, True, {"mcp": Cost(0, long, 0), "new_mcp": Cost(0, new, 0)})
 
         return Run(name, SIZES[name], {row[0]: timed(*row) for row in table})
 

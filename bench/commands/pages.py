@@ -9,7 +9,7 @@ from harness import ROOT, Home, Json
 
 from commands.homes import AGENT, LONG, NEW
 from commands.interfaces import metered
-from commands.results import BROWSER, Cost, Timed, median
+from commands.results import BROWSER, Cost, Timed, median, on_new_floor
 
 # A route with any other place to fill ends the benchmark.
 PLACES = {"trader": AGENT, "arena": "prompts", "episode": 1, "page": "reference"}
@@ -41,7 +41,7 @@ def time_pages(home: Home, backtest_id: str, rounds: int) -> Iterator[Timed]:
             return replace(cost, **drawn)
 
         for route in json.loads(ask(link)):
-            floors = {BROWSER: LONG} | ({NEW: NEW} if "{floor}" in route else {})
+            floors = {BROWSER: LONG} | ({on_new_floor(BROWSER): NEW} if "{floor}" in route else {})
             costs = {
                 name: median([cost_of(route, floor) for _ in range(rounds)])
                 for name, floor in floors.items()

@@ -6,6 +6,10 @@ from dataclasses import dataclass, fields
 BROWSER = "browser"
 
 
+def on_new_floor(interface: str) -> str:
+    return f"new_{interface}"
+
+
 @dataclass(frozen=True)
 class Cost:
     ms: float
@@ -24,7 +28,7 @@ class Timed:
     """A command, or a page's route."""
     is_read: bool
     costs: dict[str, Cost]
-    """By interface, and under `new` on the new floor: over MCP, or for a page in the browser."""
+    """By interface, on the long floor and for some also `on_new_floor`."""
 
 
 def median(costs: list[Cost]) -> Cost:

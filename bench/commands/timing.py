@@ -11,7 +11,7 @@ from harness import ENVIRONMENT, Home, Json, payload
 from commands import interfaces, samples
 from commands.homes import NEW
 from commands.pages import time_pages
-from commands.results import Cost, Timed, median
+from commands.results import Cost, Timed, median, on_new_floor
 from commands.ways import WAYS, Stage, Way, set_up, set_up_floor
 
 # A server first catches up on the others' entries, so a quick read is made several times in a row.
@@ -60,9 +60,11 @@ def once(command: str, stage: Stage, helper: Stage) -> Cost:
 def time_command(command: str, stages: dict[str, Stage], effort: Effort) -> Timed:
     described = stages["cli"].registry[command]
     read = is_read(described)
-    floor = stages[NEW].arguments(command, WAYS.get(command, Way()).given).get("floor")
+    floor = (
+        stages[on_new_floor("mcp")].arguments(command, WAYS.get(command, Way()).given).get("floor")
+    )
     if not read or floor != NEW:
-        stages = {name: stage for name, stage in stages.items() if name != NEW}
+        stages = {name: stage for name, stage in stages.items() if stage.floor != NEW}
     taken: dict[str, list[Cost]] = {name: [] for name in stages}
     start = time.monotonic()
     for played in range(effort.rounds):
@@ -70,9 +72,10 @@ def time_command(command: str, stages: dict[str, Stage], effort: Effort) -> Time
             break
         # In turn, so that a busy moment on the machine falls on all of them.
         for name, stage in stages.items():
-            if name == "cli":
-                taken[name].append(cold := once(command, stage, stages["mcp"]))
-                if not played and cold.cpu_ms > effort.long_seconds * 1e3:
+            if name.endswith("cli"):
+                helper = replace(stages["mcp"], floor=stage.floor)
+                taken[name].append(cold := once(command, stage, helper))
+                if not played and name == "cli" and cold.cpu_ms > effort.long_seconds * 1e3:
                     return Timed(command, read, {name: cold})
             else:
                 calls = BURST if read and taken["cli"][0].cpu_ms < QUICK_MS else 1
@@ -86,10 +89,10 @@ def time_home(home: Home, effort: Effort) -> Iterator[Timed]:
     samples.write_examples(folder)
     with chdir(folder), interfaces.opened(home) as ways_in:
         stages = {name: Stage(registry, interface) for name, interface in ways_in.items()}
-        stages[NEW] = replace(stages["mcp"], floor=NEW)
+        stages |= {on_new_floor(it): replace(stages[it], floor=NEW) for it in ("cli", "mcp")}
         backtest_id = set_up(stages["mcp"])
         set_up_floor(stages["mcp"])
-        set_up_floor(stages[NEW])
+        set_up_floor(stages[on_new_floor("mcp")])
         arena = home.command("arena", "run", "prompts.toml", "--json")
         subprocess.run(arena, check=True, capture_output=True, env=ENVIRONMENT)
         # Pages and reads come first, and so see the home as it was built.

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from math import prod
 
-from commands.homes import NEW, Size
-from commands.results import BROWSER, Cost, Timed
+from commands.homes import Size
+from commands.results import BROWSER, Cost, Timed, on_new_floor
 
 BASELINE = "account show"
 MOST_BASELINES = 10
@@ -31,10 +31,12 @@ JOURNAL, DATA = ("entries",), ("symbols", "bars")
 NEEDS = {
     "/floor/{floor}": ("traders",),
     "/lab/{backtest_id}": ("bars",),
+    "/data/chart": ("bars",),
     "/data": ("symbols",),
     "backtest run": ("bars",),
     "backtest sweep": ("bars",),
     "backtest export": ("bars",),
+    "chart bars": ("bars",),
     "data export": ("bars",),
     "floor create": ("symbols",),
     "market symbols": ("symbols",),
@@ -106,9 +108,10 @@ def dear(run: Run) -> Iterator[tuple[float, str]]:
 
 def aged(run: Run) -> Iterator[tuple[float, str]]:
     for timed in run.timed.values():
-        if NEW in timed.costs and "entries" not in NEEDS.get(timed.work, ()):
-            name = BROWSER if BROWSER in timed.costs else "mcp"
-            ratio, figures = compared(name, timed.costs[name], timed.costs[NEW])
+        if "entries" in NEEDS.get(timed.work, ()):
+            continue
+        for name in [it for it in timed.costs if on_new_floor(it) in timed.costs]:
+            ratio, figures = compared(name, timed.costs[name], timed.costs[on_new_floor(name)])
             if ratio >= MOST_ON_A_LONG_FLOOR:
                 yield ratio, f"{timed.work}: {figures}, on {run.home}"
 

@@ -201,6 +201,7 @@ WAYS = {
     ),
     "episode create": makes_floor(),
     "episode reveal": Way({"floor": "episode"}),
+    "floor standings": Way({"period": "1d"}),
     "floor halt": Way({"close_positions": False}, after=then("floor resume")),
     "floor resume": Way(before=first("floor halt", close_positions=False)),
     "floor backup": writes(),
