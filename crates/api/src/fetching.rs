@@ -70,7 +70,7 @@ pub fn run(context: &Context, origin: &Origin, fetch: &Fetch) -> Result<Vec<Fetc
 }
 
 pub fn is_fetched(series: &SeriesInfo) -> bool {
-    VenueName::ALL.iter().any(|venue| venue.to_string() == series.key.source)
+    VenueName::of_source(&series.key.source).is_some()
 }
 
 /// Someone who works offline wants to hear what is stored; anyone else, why the fetch failed.

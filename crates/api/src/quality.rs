@@ -11,10 +11,6 @@ use crate::{Caveat, Notes, Provenance};
 
 const SYNTHETIC: Caveat =
     Caveat { code: "synthetic_data", message: "These prices are synthetic, not a real market's." };
-const PRICED_IN_DOLLARS: Caveat = Caveat {
-    code: "priced_in_usd",
-    message: "Kraken's perpetuals are priced in US dollars: BTCUSDT stands for PF_XBTUSD.",
-};
 const AGENTS_PRICES: Caveat = Caveat {
     code: "context_prices",
     message: "These prices come from agents' own documents. No exchange has confirmed them.",
@@ -29,7 +25,7 @@ const FORKED: Caveat = Caveat {
 };
 const UNDATED: Caveat = Caveat {
     code: "clock_not_set",
-    message: "This floor takes its time from its first context. Until then its clock reads 1970.",
+    message: "This floor takes its time from its first context, and has had none yet.",
 };
 const ASSUMED_RULES: Caveat = Caveat {
     code: "assumed_rules",
@@ -69,8 +65,8 @@ impl Notes {
         if source == SYNTHETIC_SOURCE {
             self.caveat(SYNTHETIC, None);
         }
-        if source == VenueName::Kraken.to_string() {
-            self.caveat(PRICED_IN_DOLLARS, None);
+        if let Some(message) = VenueName::of_source(source).and_then(VenueName::priced_in_usd) {
+            self.caveat(Caveat { code: "priced_in_usd", message }, None);
         }
     }
 

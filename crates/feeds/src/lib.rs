@@ -10,7 +10,7 @@ mod outlet;
 mod parallel;
 mod probe;
 pub mod reference;
-pub mod services;
+
 mod settings;
 pub mod sheets;
 mod venue;

@@ -18,17 +18,19 @@ impl Connected {
     /// With no venue named, the first that answers.
     pub fn to(guard: &Guard, venue: Option<&str>, markets: &[Market]) -> Result<Self, Fault> {
         let known = |name: &str| {
-            let found =
-                VenueName::ALL.into_iter().find(|it| it.to_string().eq_ignore_ascii_case(name));
+            let found = VenueName::of_source(&name.to_lowercase());
             found.ok_or_else(|| NO_SUCH_VENUE.at("venue").with("venues", VenueName::ALL))
         };
-        let has_spot = markets.contains(&Market::Spot);
-        let name = venue.map(known).transpose()?.or(has_spot.then_some(VenueName::Binance));
-        let connect = |&market: &Market| match name {
-            Some(name) => Venue::connect(guard, name, market),
-            None => Venue::first_answering(guard, market),
-        };
-        let venues = markets.iter().map(connect).collect::<Result<Vec<_>, _>>()?;
+        let (mut name, mut venues) = (venue.map(known).transpose()?, Vec::new());
+        // Spot comes last, and is the market that a venue may lack.
+        for &market in markets.iter().rev() {
+            let venue = match name {
+                Some(name) => Venue::connect(guard, name, market)?,
+                None => Venue::first_answering(guard, market)?,
+            };
+            name = Some(venue.name());
+            venues.insert(0, venue);
+        }
         // In a minute's first moment its bar may not be there yet.
         confirm_clock(&venues[0]).or_else(|_| {
             thread::sleep(guard.settings().timeout / 5);

@@ -203,7 +203,7 @@ fn history(
     span: Range<Time>,
     with_funding: bool,
 ) -> Result<Columns, Fault> {
-    let base = venue.base_interval(interval)?;
+    let base = venue.name().base_interval(interval)?;
     let listed_at = venue.listing(symbol)?.listed_at.unwrap_or_default().floor(interval);
     let start = span.start.max(listed_at).max((span.end - base.times(MOST_FETCHED)).ceil(interval));
     let closed = |interval, span: Range<Time>| {

@@ -15,11 +15,11 @@ use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 use zip::ZipArchive;
 
+use super::ARCHIVE;
 use crate::{
     Guard, Reply, Request,
     guard::state::failed,
     problems::{ABSENT, BAD_REPLY},
-    services::BINANCE_ARCHIVE,
     venue::Decimal,
 };
 
@@ -91,11 +91,11 @@ fn download(guard: &Guard, path: &str) -> Result<Option<Vec<u8>>, Fault> {
         let sum = reply.body.get(..64).filter(|sum| sum.iter().all(u8::is_ascii_hexdigit));
         sum.map(<[u8]>::to_ascii_lowercase).ok_or_else(|| BAD_REPLY.with("cause", "no checksum"))
     };
-    let sum = match guard.read(&Request::get(&BINANCE_ARCHIVE, format!("{path}.CHECKSUM")), hex) {
+    let sum = match guard.read(&Request::get(ARCHIVE, format!("{path}.CHECKSUM")), hex) {
         Err(fault) if fault.problem() == ABSENT => return Ok(None),
         sum => sum?,
     };
-    guard.read(&Request::get(&BINANCE_ARCHIVE, path), |reply| {
+    guard.read(&Request::get(ARCHIVE, path), |reply| {
         let own: String =
             Sha256::digest(&reply.body).iter().map(|byte| format!("{byte:02x}")).collect();
         let matches = own.as_bytes() == sum;

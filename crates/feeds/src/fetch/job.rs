@@ -6,15 +6,11 @@ use paperfloor_core::{BarColumns, Code, Fault, Interval, Time};
 use paperfloor_data::{Gap, OwnedRows, Rows, SeriesInfo, SeriesKey, SeriesKind};
 
 use super::{
-    Fetched, Run,
+    ARCHIVE, ARCHIVED, Fetched, Run,
     archive::{self, METRICS_PERIOD},
     spans::{Spans, day_of, month_of},
 };
-use crate::{
-    BarKind, Statistic, Venue, VenueName,
-    guard::state,
-    services::{BINANCE_ARCHIVE, KRAKEN},
-};
+use crate::{BarKind, Statistic, Venue, guard::state};
 
 /// REST is read in steps of this many pages, which may overlap in time.
 const PAGES_A_STEP: i64 = 10;
@@ -53,9 +49,7 @@ impl Job<'_> {
         // The archive also has symbols that the API has forgotten.
         let listing = match origin.api().map(|venue| venue.listing(&self.key().symbol)) {
             Ok(Ok(listing)) => Some(listing),
-            Ok(Err(fault))
-                if origin.name() == VenueName::Kraken || fault.code() != Code::NOT_FOUND =>
-            {
+            Ok(Err(fault)) if origin.name() != ARCHIVED || fault.code() != Code::NOT_FOUND => {
                 return Err(fault);
             }
             _ => None,
@@ -110,7 +104,7 @@ impl Job<'_> {
         let statistics = self.keys.len() > 1;
         // REST is quicker for a page or less, and its funding events carry their marks.
         let wants_archive = |missing: &Spans| match venue {
-            Some(venue) if venue.name() != VenueName::Binance => false,
+            Some(venue) if venue.name() != ARCHIVED => false,
             Some(_) if kind == SeriesKind::Funding => false,
             Some(venue) => statistics || missing.rows(self.row_length()) > venue.page_rows() as u64,
             None => true,
@@ -287,7 +281,10 @@ impl Job<'_> {
     fn path(&self, name: &str) -> Result<PathBuf, Fault> {
         let SeriesKey { symbol, market, kind, .. } = self.key();
         let origin = self.run.origin;
-        let service = if origin.name() == VenueName::Kraken { &KRAKEN } else { &BINANCE_ARCHIVE };
+        let service = match origin.name() {
+            ARCHIVED => ARCHIVE,
+            name => name.served(*market)?.api,
+        };
         let folder =
             origin.guard.state_folder(service, &service.base(origin.guard.settings(), None)?);
         Ok(folder.join(format!("{symbol}-{market}-{kind}-{}.{name}", self.row_length())))

@@ -17,10 +17,11 @@ use self::{
     job::Job,
     spans::{Spans, month_of},
 };
-use crate::{
-    Family, Guard, Venue, VenueName, in_parallel, local_time,
-    venue::{BINANCE_INTERVALS, base_interval},
-};
+use crate::{Family, Guard, Service, Venue, VenueName, in_parallel, local_time, services};
+
+/// The one venue whose history also lies in files, and where they are.
+const ARCHIVED: VenueName = VenueName::Binance;
+pub(crate) static ARCHIVE: &Service = &services::BINANCE_ARCHIVE;
 
 const TOO_MANY_BARS: Problem = Code::LIMIT_EXCEEDED.problem(
     "More bars are missing than this call may fetch.",
@@ -33,7 +34,7 @@ const NOTHING_THERE: Problem = Code::NOT_FOUND.problem(
 const PERPETUALS_ONLY: Problem = Code::INVALID_ARGUMENT
     .problem("Only perpetuals have marks, funding and statistics.", "Use market `perp`.");
 
-/// Binance opened in July 2017, and Kraken Futures later.
+/// Binance opened in July 2017, and no other venue has older data.
 const FIRST_DAY: Time = Time::from_millis(1_498_867_200_000);
 
 #[derive(
@@ -78,8 +79,7 @@ pub struct Origin {
 }
 
 impl Origin {
-    /// With no venue named: Binance, unless its API does not answer, the archive cannot reach
-    /// `to`, and Kraken answers.
+    /// With no venue named: Binance where its archive reaches `to`, or else the first that answers.
     pub fn open(
         guard: &Guard,
         name: Option<VenueName>,
@@ -89,15 +89,15 @@ impl Origin {
         let guard = guard.patient();
         let archived = to <= month_of(local_time() - Interval::WEEK).start;
         let api = match name {
-            Some(VenueName::Kraken) => Ok(Venue::connect(&guard, VenueName::Kraken, market)?),
+            Some(name) if name != ARCHIVED => Ok(Venue::connect(&guard, name, market)?),
             None if !archived => Venue::first_answering(&guard, market),
-            _ => Venue::connect(&guard, VenueName::Binance, market),
+            _ => Venue::connect(&guard, ARCHIVED, market),
         };
         Ok(Self { guard, market, api })
     }
 
     pub fn name(&self) -> VenueName {
-        self.api.as_ref().map_or(VenueName::Binance, Venue::name)
+        self.api.as_ref().map_or(ARCHIVED, Venue::name)
     }
 
     pub fn api(&self) -> Result<&Venue, Fault> {
@@ -192,10 +192,7 @@ impl Fetch<'_> {
         if kind != FetchKind::Bars && origin.market == Market::Spot {
             return Err(PERPETUALS_ONLY.at("kinds"));
         }
-        let interval = match &origin.api {
-            Ok(venue) => venue.base_interval(self.interval)?,
-            Err(_) => base_interval(BINANCE_INTERVALS, self.interval)?,
-        };
+        let interval = origin.name().base_interval(self.interval)?;
         let (kinds, interval) = match kind {
             FetchKind::Bars => (vec![SeriesKind::Bars], Some(interval)),
             FetchKind::Mark => (vec![SeriesKind::Mark], Some(interval)),

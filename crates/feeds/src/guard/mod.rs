@@ -38,6 +38,9 @@ pub(crate) use socket::Socket;
 use crate::Settings;
 
 const ATTEMPTS: u32 = 3;
+/// An exchange answers in a fraction of a second, and a trader is waiting. A longer timeout
+/// lengthens this too.
+const EXCHANGES_ANSWER_WITHIN: Duration = Duration::from_secs(3);
 const MOST_REDIRECTS: usize = 3;
 /// Binance's longest ban.
 const LONGEST_HOLD: Duration = Duration::from_secs(3 * 86_400);
@@ -48,6 +51,8 @@ pub struct Guard {
     settings: Arc<Settings>,
     folder: PathBuf,
     patience: Duration,
+    /// How long an exchange may stay silent.
+    silence: Duration,
     attempts: u32,
 }
 
@@ -62,7 +67,14 @@ impl Guard {
     /// `folder` holds what the processes of a home share. It is made by the first request.
     pub fn new(settings: Settings, folder: impl Into<PathBuf>) -> Self {
         let patience = settings.timeout;
-        Self { settings: Arc::new(settings), folder: folder.into(), patience, attempts: ATTEMPTS }
+        let silence = patience.min(EXCHANGES_ANSWER_WITHIN).max(patience * 3 / 10);
+        Self {
+            settings: Arc::new(settings),
+            folder: folder.into(),
+            patience,
+            silence,
+            attempts: ATTEMPTS,
+        }
     }
 
     pub fn settings(&self) -> &Settings {
@@ -71,7 +83,7 @@ impl Guard {
 
     /// A guard for long downloads, which waits out a whole window of a rate limit.
     pub fn patient(&self) -> Self {
-        Self { patience: self.settings.timeout * 7, ..self.clone() }
+        Self { patience: self.settings.timeout * 7, silence: self.settings.timeout, ..self.clone() }
     }
 
     /// A guard for diagnosis, which reports the first thing that goes wrong.
@@ -148,13 +160,14 @@ impl Guard {
         if request.headers.iter().any(|(name, _)| !service.headers.contains(name)) {
             return Err(service.refusal(&url));
         }
-        let timeout = request.timeout.unwrap_or(self.settings.timeout);
+        let silence = if service.exchange { self.silence } else { self.settings.timeout };
+        let timeout = request.timeout.unwrap_or(silence);
         for _ in 0..=MOST_REDIRECTS {
             let route = service.judge(&self.settings, &base, request.method, &url)?;
             let cleared = Cleared { service, url: &url, route };
             self.admit(&cleared, request.weight)?;
             let at_base = url.origin() == base.origin();
-            let response = transmit(request, &cleared, at_base, self.settings.timeout)?;
+            let response = transmit(request, &cleared, at_base, silence)?;
             if !response.status().is_redirection() {
                 self.check_status(&cleared, response.status().as_u16(), response.headers())?;
                 return receive(&cleared, response, timeout);

@@ -6,7 +6,7 @@ use paperfloor_core::{Code, Fault, Kind, Problem};
 use reqwest::Url;
 
 use super::problems::OFFLINE;
-use crate::Settings;
+use crate::{Settings, VenueName};
 
 const NOT_ALLOWED: Problem = Code::new("request_not_allowed", Kind::Permission).problem(
     "The request is not on the allowlist of public reads.",
@@ -19,15 +19,10 @@ const BAD_BASE: Problem = Code::INVALID_ARGUMENT.problem(
 
 /// Domains that take orders. Only the routes in this crate's own list reach them, whatever URL
 /// a user gives for a webhook or a model.
-const EXCHANGE_DOMAINS: [&str; 7] = [
-    "binance.com",
-    "binance.vision",
-    "binance.us",
-    "binancefuture.com",
-    "deribit.com",
-    "kraken.com",
-    "cryptofacilities.com",
-];
+fn exchange_domains() -> impl Iterator<Item = &'static str> {
+    let venues = VenueName::ALL.into_iter().flat_map(|name| name.exchange().domains);
+    venues.copied().chain(["deribit.com"])
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
@@ -151,7 +146,7 @@ impl Service {
         method: Method,
         url: &Url,
     ) -> Result<&'static Route, Fault> {
-        let at_exchange = EXCHANGE_DOMAINS.iter().any(|domain| is_under(url, domain));
+        let at_exchange = exchange_domains().any(|domain| is_under(url, domain));
         let redirected = method == Method::Get
             && url.scheme() == "https"
             && url.port().is_none()

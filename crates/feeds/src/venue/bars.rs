@@ -9,17 +9,12 @@ use std::{
     ops::Range,
 };
 
-use paperfloor_core::{Bar, Code, Fault, Interval, Problem, Symbol, Time};
+use paperfloor_core::{Bar, Fault, Interval, Symbol, Time};
 
 use super::{
     BarKind, Family, Known, Listing, Status, Venue,
     source::{Page, bad_reply},
 };
-
-const BAD_INTERVAL: Problem = Code::INVALID_ARGUMENT.problem(
-    "The venue has no bars that add up to this interval.",
-    "Use one of `allowed`, or a multiple of one.",
-);
 
 /// Binance's spot markets show a delisting only as a halt that never ends.
 const HALT_FOR_GOOD: Interval = Interval::DAY;
@@ -28,11 +23,6 @@ impl Venue {
     /// How many bars one request can bring.
     pub fn page_rows(&self) -> usize {
         self.source.page_rows()
-    }
-
-    /// The coarsest of the venue's own intervals that adds up to `wanted`.
-    pub fn base_interval(&self, wanted: Interval) -> Result<Interval, Fault> {
-        base_interval(self.source.intervals(), wanted)
     }
 
     /// The closed bars that open in `span`, in the fewest requests that the paging allows.
@@ -47,8 +37,8 @@ impl Venue {
         if kind == BarKind::Mark {
             self.require(Family::PremiumIndex)?;
         }
-        if self.base_interval(interval)? != interval {
-            return Err(BAD_INTERVAL.at("interval").with("allowed", self.source.intervals()));
+        if self.name.base_interval(interval)? != interval {
+            return Err(self.name.bad_interval());
         }
         let mut reader = Reader { venue: self, listing: self.listing(symbol)?, kind, interval };
         let end = span.end.ceil(interval).min(self.now.floor(interval));
@@ -92,12 +82,6 @@ impl Venue {
             Ordering::Greater => Err(bad_reply("a page without the running minute")),
         }
     }
-}
-
-pub(crate) fn base_interval(own: &[&str], wanted: Interval) -> Result<Interval, Fault> {
-    let found =
-        own.iter().filter_map(|text| text.parse().ok()).rfind(|own: &Interval| own.divides(wanted));
-    found.ok_or_else(|| BAD_INTERVAL.at("interval").with("allowed", own))
 }
 
 struct Reader<'a> {

@@ -3,21 +3,58 @@
 //! They are priced in dollars. Each takes the name of its Binance twin, `BTCUSDT` for
 //! `PF_XBTUSD`, so that one strategy or prompt runs on either venue.
 
+use std::time::Duration;
+
 use paperfloor_core::{
-    Bar, Bracket, Fault, FundingEvent, Instrument, Interval, Market, Money, Price, Quantity, Rate,
-    SCALE, Symbol, Time,
+    Bar, Bracket, Fault, FundingEvent, Instrument, Interval, Market, Price, Quantity, Rate, SCALE,
+    Symbol, Time,
 };
+use paperfloor_data::stacked;
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{records::*, source::*};
-use crate::{
-    Guard, Request, Service,
-    services::{KRAKEN, KRAKEN_STREAM},
+use super::{
+    exchange::{CONNECTIONS, Exchange, Served, exchange},
+    records::*,
+    source::*,
+};
+use crate::{Guard, Pool, Request, Route, Service};
+
+pub(super) static EXCHANGE: Exchange = Exchange {
+    markets: &[Served { market: Market::Perp, api: &KRAKEN, stream: &KRAKEN_STREAM }],
+    domains: &["kraken.com", "cryptofacilities.com"],
+    intervals: &["1m", "5m", "15m", "30m", "1h", "4h", "12h", "1d"],
+    priced_in_usd: Some(
+        "Kraken's perpetuals are priced in US dollars: BTCUSDT stands for PF_XBTUSD.",
+    ),
+    open: |guard, _| Box::new(Kraken { guard, tickers: Mutex::default() }),
 };
 
-pub(super) struct Kraken {
+/// Kraken publishes no limit for its public reads, so this one is ours.
+const CALLS: Pool = Pool { name: "calls", limit: 600, window: Duration::from_secs(60) };
+
+static KRAKEN: Service = exchange(Service::new(
+    "kraken",
+    "PAPERFLOOR_KRAKEN_URL",
+    "https://futures.kraken.com",
+    &[
+        Route::get("/derivatives/api/v3/instruments|tickers", &[]).in_pool(CALLS),
+        Route::get("/derivatives/api/v3/tickers/*", &[]).in_pool(CALLS),
+        Route::get("/derivatives/api/v3/orderbook|historical-funding-rates", &["symbol"])
+            .in_pool(CALLS),
+        Route::get("/api/charts/v1/trade|mark/*/*", &["from", "to"]).in_pool(CALLS),
+    ],
+));
+
+static KRAKEN_STREAM: Service = exchange(Service::new(
+    "kraken_stream",
+    "PAPERFLOOR_KRAKEN_STREAM_URL",
+    "wss://futures.kraken.com",
+    &[Route::get("/ws/v1", &[]).in_pool(CONNECTIONS)],
+));
+
+struct Kraken {
     guard: Guard,
     /// One reply holds four families for every symbol, so it is asked for once.
     tickers: Mutex<Vec<Ticker>>,
@@ -135,28 +172,18 @@ fn brackets(levels: &[MarginLevel]) -> Option<Vec<Bracket>> {
     let mut brackets: Vec<Bracket> = Vec::new();
     for (at, level) in levels.iter().enumerate() {
         let leverage = SCALE.checked_div(level.initial_margin.rate().ok()?.units())?;
-        let maintenance_rate = level.maintenance_margin.rate().ok()?;
-        // The amount keeps maintenance margin from jumping where this bracket starts.
-        let amount = brackets.last().map_or(Some(0), |below| {
-            let rise = maintenance_rate.units() - below.maintenance_rate.units();
-            let more = below.cap.units().checked_mul(rise.into())? / i128::from(SCALE);
-            Some(below.maintenance_amount.units() + more)
-        })?;
-        brackets.push(Bracket {
+        let bracket = Bracket {
             cap: levels.get(at + 1).map_or(Some(Bracket::ASSUMED.cap), start)?,
             max_leverage: Rate::whole(leverage),
-            maintenance_rate,
-            maintenance_amount: Money::from_units(amount),
-        });
+            maintenance_rate: level.maintenance_margin.rate().ok()?,
+            ..Bracket::ASSUMED
+        };
+        brackets.push(stacked(brackets.last(), bracket));
     }
     Some(brackets)
 }
 
 impl Kraken {
-    pub fn new(guard: Guard) -> Self {
-        Self { guard, tickers: Mutex::default() }
-    }
-
     fn get(&self, route: &str, listing: Option<&Listing>) -> Result<Reply, Fault> {
         let request = Request::get(&KRAKEN, format!("/derivatives/api/v3/{route}"));
         self.guard.json(&request.query_if("symbol", listing.map(|listing| &listing.native)))
@@ -182,16 +209,8 @@ fn price(field: Option<Decimal>) -> Option<Price> {
 }
 
 impl Source for Kraken {
-    fn service(&self) -> &'static Service {
-        &KRAKEN
-    }
-
     fn families(&self) -> &'static [Family] {
         &Family::ALL[..7]
-    }
-
-    fn intervals(&self) -> &'static [&'static str] {
-        &["1m", "5m", "15m", "30m", "1h", "4h", "12h", "1d"]
     }
 
     fn page_rows(&self) -> usize {

@@ -62,9 +62,8 @@ impl Venue {
         if fresh(&held) {
             return Ok(held.clone());
         }
-        let service = self.source.service();
-        let base = service.base(self.guard.settings(), None)?;
-        let path = self.guard.state_folder(service, &base).join("listings.json");
+        let base = self.api.base(self.guard.settings(), None)?;
+        let path = self.guard.state_folder(self.api, &base).join("listings.json");
         let mut copy: Listings = state::read(&path)?;
         if !fresh(&copy) {
             let mut listed = self.source.listings()?;

@@ -1,32 +1,36 @@
 //! One interface to every exchange's public data.
 
 mod bars;
-mod binance;
-mod binance_wire;
+mod exchange;
 mod funding;
-mod kraken;
 mod listings;
 mod records;
 mod source;
+
+// A new exchange is named here, and nowhere else. The first that answers is preferred.
+mod binance;
+mod kraken;
+exchange::venues!(Binance: binance, Kraken: kraken);
+
+/// The allowlist: every request that Paperfloor can send to an exchange.
+pub mod services {
+    pub use super::{binance::services::*, exchange::EXCHANGES};
+}
 
 use std::{collections::BTreeMap, ops::Range, sync::Arc};
 
 use paperfloor_core::{Code, Fault, Interval, Market, Problem, Quantity, Symbol, Time};
 use parking_lot::Mutex;
 pub use records::*;
+pub(crate) use source::Decimal;
 pub use source::FAMILY_UNAVAILABLE;
-pub(crate) use {bars::base_interval, binance::BINANCE_INTERVALS, source::Decimal};
 
 use self::{
-    binance::Binance,
-    kraken::Kraken,
     listings::Listings,
     source::{ByNative, NOT_OFFERED, Source},
 };
-use crate::{Guard, guard::Socket, problems::REFUSED};
+use crate::{Guard, Service, guard::Socket, problems::REFUSED};
 
-const NO_SUCH_MARKET: Problem = Code::INVALID_ARGUMENT
-    .problem("Kraken Futures has perpetuals only.", "Use market `perp`, or venue `binance`.");
 const BAD_PERIOD: Problem = Code::INVALID_ARGUMENT
     .problem("Statistics are not published for this period.", "Use one of `allowed`.");
 
@@ -47,6 +51,7 @@ pub struct Venue {
     market: Market,
     now: Time,
     guard: Guard,
+    api: &'static Service,
     source: Box<dyn Source>,
     listings: Mutex<Arc<Listings>>,
 }
@@ -54,27 +59,27 @@ pub struct Venue {
 impl Venue {
     /// Reads the server's time, in one request. This machine's clock decides nothing.
     pub fn connect(guard: &Guard, name: VenueName, market: Market) -> Result<Self, Fault> {
-        let source: Box<dyn Source> = match (name, market) {
-            (VenueName::Binance, _) => Box::new(Binance::new(guard.clone(), market)),
-            (VenueName::Kraken, Market::Perp) => Box::new(Kraken::new(guard.clone())),
-            (VenueName::Kraken, Market::Spot) => return Err(NO_SUCH_MARKET.at("market")),
-        };
-        let now = source.time()?;
-        guard.set_clock(source.service(), now)?;
-        Ok(Self { name, market, now, guard: guard.clone(), source, listings: Mutex::default() })
+        let (api, source) =
+            (name.served(market)?.api, (name.exchange().open)(guard.clone(), market));
+        let (now, guard) = (source.time()?, guard.clone());
+        guard.set_clock(api, now)?;
+        Ok(Self { name, market, now, guard, api, source, listings: Mutex::default() })
     }
 
     /// The first venue that answers for this market. Where none does, the fault is the first
     /// one's, with what each said under `venues`.
     pub fn first_answering(guard: &Guard, market: Market) -> Result<Self, Fault> {
-        let preferred = match Self::connect(guard, VenueName::Binance, market) {
-            Err(fault) if market == Market::Perp => fault,
-            connected => return connected,
-        };
-        Self::connect(guard, VenueName::Kraken, market).map_err(|other| {
-            let codes = [("binance", preferred.code().name), ("kraken", other.code().name)];
-            preferred.with("venues", BTreeMap::from(codes))
-        })
+        let (mut first, mut codes) = (None, BTreeMap::new());
+        for name in VenueName::with_market(market) {
+            match Self::connect(guard, name, market) {
+                Ok(venue) => return Ok(venue),
+                Err(fault) => {
+                    codes.insert(name.to_string(), fault.code().name);
+                    first.get_or_insert(fault);
+                }
+            }
+        }
+        Err(first.expect("some venue has each market").with("venues", codes))
     }
 
     pub fn name(&self) -> VenueName {

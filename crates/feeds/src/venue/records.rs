@@ -1,29 +1,8 @@
 //! What a venue publishes, in the same shapes for every venue.
 
-use std::fmt;
-
 use paperfloor_core::{Book, Instrument, Money, Price, Quantity, Rate, Symbol, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum VenueName {
-    #[default]
-    Binance,
-    Kraken,
-}
-
-impl VenueName {
-    /// In order of preference.
-    pub const ALL: [Self; 2] = [Self::Binance, Self::Kraken];
-}
-
-impl fmt::Display for VenueName {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.serialize(out)
-    }
-}
 
 /// The ten families of public market data.
 #[derive(

@@ -9,7 +9,7 @@ use paperfloor_core::{
 use serde::{Deserialize, Deserializer};
 
 use super::records::*;
-use crate::{Request, Service, problems::BAD_REPLY};
+use crate::{Request, problems::BAD_REPLY};
 
 pub const FAMILY_UNAVAILABLE: Code = Code::new("family_unavailable", Kind::NotFound);
 pub(super) const NOT_OFFERED: Problem = FAMILY_UNAVAILABLE.problem(
@@ -19,7 +19,7 @@ pub(super) const NOT_OFFERED: Problem = FAMILY_UNAVAILABLE.problem(
 
 /// Which bars to ask for.
 #[derive(Clone, Copy)]
-pub(super) enum Page {
+pub(crate) enum Page {
     /// So many from this time. The reply may stop where that many would.
     Window(Time, usize),
     /// The first ones that exist from this time, however much later they are.
@@ -31,11 +31,9 @@ pub(super) enum Page {
 /// Rows by the venue's own name for their symbol.
 pub(super) type ByNative<T> = Result<Vec<(String, T)>, Fault>;
 
-pub(super) trait Source: Send + Sync {
-    fn service(&self) -> &'static Service;
+pub(crate) trait Source: Send + Sync {
     fn families(&self) -> &'static [Family];
-    /// Finest first.
-    fn intervals(&self) -> &'static [&'static str];
+
     fn page_rows(&self) -> usize;
 
     fn time(&self) -> Result<Time, Fault>;

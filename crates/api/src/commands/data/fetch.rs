@@ -49,7 +49,7 @@ pub struct DataFetch {
     kinds: Option<Vec<FetchKind>>,
     /// Default: perp.
     market: Option<Market>,
-    /// Default: Binance, or Kraken where Binance cannot give this span.
+    /// Default: Binance or, where it cannot give this span, the first that answers.
     venue: Option<VenueName>,
     #[serde(flatten)]
     facts: WantedFacts,

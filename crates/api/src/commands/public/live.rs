@@ -25,7 +25,7 @@ pub(super) fn live_bars(
     interval: Interval,
     span: Range<Time>,
 ) -> Result<(BarColumns, Time), Fault> {
-    let base = venue.base_interval(interval)?;
+    let base = venue.name().base_interval(interval)?;
     let start = span.start.max(Time::default());
     if (span.end.millis() - start.millis()) / base.millis() > MOST_BASE_BARS {
         return Err(TOO_MANY_BARS.at("limit"));

@@ -1,10 +1,7 @@
 //! Diagnosing the connection.
 
 use paperfloor_core::Fault;
-use paperfloor_feeds::{
-    Check, VenueName, probe,
-    services::{BINANCE_FUTURES, KRAKEN},
-};
+use paperfloor_feeds::{Check, VenueName, probe};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -56,7 +53,7 @@ impl Command for MarketProbe {
             return Err(REPLAY_IS_SEALED.into());
         }
         let guard = context.home.guard()?;
-        let describe = |Check { service, took, outcome }| {
+        let describe = |Check { service, took, outcome, .. }| {
             let (base, fault) = (service.base(guard.settings(), None), outcome.as_ref().err());
             Checked {
                 service: service.name,
@@ -68,10 +65,9 @@ impl Command for MarketProbe {
                 problem: fault.map(explain),
             }
         };
-        let checks: Vec<_> = probe(guard).into_iter().map(describe).collect();
-        let answers = |name: &str| checks.iter().any(|check| check.ok && check.service == name);
-        let mut venues = VenueName::ALL.into_iter().zip([BINANCE_FUTURES.name, KRAKEN.name]);
-        let venue = venues.find(|(_, service)| answers(service)).map(|(venue, _)| venue);
+        let checks = probe(guard);
+        let venue = checks.iter().filter(|it| it.outcome.is_ok()).find_map(|it| it.perpetuals_of);
+        let checks = checks.into_iter().map(describe).collect();
         let probed = Probed { venue, offline: guard.settings().offline, checks };
         context.answer(Reply { keep: true, ..Reply::new(probed) })
     }

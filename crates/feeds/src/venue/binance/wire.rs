@@ -4,7 +4,7 @@ use paperfloor_core::{Instrument, Market, Time};
 use paperfloor_data::shipped_rules;
 use serde::{Deserialize, de::IgnoredAny as Skip};
 
-use super::{
+use crate::venue::{
     records::{Listing, Status},
     source::{Decimal, Millis},
 };

@@ -1,8 +1,11 @@
-//! The allowlist: every request that Paperfloor can send to an exchange. All are unsigned GETs.
+//! Every request that Paperfloor can send to Binance. All are unsigned GETs.
 
 use std::time::Duration;
 
-use crate::{Pool, Route, Service};
+use crate::{
+    Pool, Route, Service,
+    venue::exchange::{CONNECTIONS, exchange},
+};
 
 const MINUTE: Duration = Duration::from_secs(60);
 const FIVE_MINUTES: Duration = Duration::from_secs(300);
@@ -11,9 +14,6 @@ const FUTURES_WEIGHT: Pool = Pool { name: "weight", limit: 2400, window: MINUTE 
 const SPOT_WEIGHT: Pool = Pool { name: "weight", limit: 6000, window: MINUTE };
 const FUNDING_CALLS: Pool = Pool { name: "funding", limit: 500, window: FIVE_MINUTES };
 const STATISTICS_CALLS: Pool = Pool { name: "statistics", limit: 1000, window: FIVE_MINUTES };
-const CONNECTIONS: Pool = Pool { name: "connections", limit: 300, window: FIVE_MINUTES };
-/// Kraken publishes no limit for its public reads, so this one is ours.
-const KRAKEN_CALLS: Pool = Pool { name: "calls", limit: 600, window: MINUTE };
 
 const SYMBOL: &[&str] = &["symbol"];
 const DEPTH: &[&str] = &["symbol", "limit"];
@@ -27,10 +27,6 @@ const fn weighed(pool: Pool, path: &'static str, query_names: &'static [&'static
         used_header: Some("x-mbx-used-weight-1m"),
         ..Route::get(path, query_names).in_pool(pool)
     }
-}
-
-const fn exchange(service: Service) -> Service {
-    Service { exchange: true, ..service }
 }
 
 pub static BINANCE_FUTURES: Service = exchange(Service::new(
@@ -97,33 +93,3 @@ pub static BINANCE_SPOT_STREAM: Service = exchange(Service::new(
     "wss://data-stream.binance.vision",
     &[Route::get("/stream", &[]).in_pool(CONNECTIONS)],
 ));
-
-pub static KRAKEN: Service = exchange(Service::new(
-    "kraken",
-    "PAPERFLOOR_KRAKEN_URL",
-    "https://futures.kraken.com",
-    &[
-        Route::get("/derivatives/api/v3/instruments|tickers", &[]).in_pool(KRAKEN_CALLS),
-        Route::get("/derivatives/api/v3/tickers/*", &[]).in_pool(KRAKEN_CALLS),
-        Route::get("/derivatives/api/v3/orderbook|historical-funding-rates", SYMBOL)
-            .in_pool(KRAKEN_CALLS),
-        Route::get("/api/charts/v1/trade|mark/*/*", &["from", "to"]).in_pool(KRAKEN_CALLS),
-    ],
-));
-
-pub static KRAKEN_STREAM: Service = exchange(Service::new(
-    "kraken_stream",
-    "PAPERFLOOR_KRAKEN_STREAM_URL",
-    "wss://futures.kraken.com",
-    &[Route::get("/ws/v1", &[]).in_pool(CONNECTIONS)],
-));
-
-pub static EXCHANGES: [&Service; 7] = [
-    &BINANCE_FUTURES,
-    &BINANCE_SPOT,
-    &BINANCE_ARCHIVE,
-    &BINANCE_FUTURES_STREAM,
-    &BINANCE_SPOT_STREAM,
-    &KRAKEN,
-    &KRAKEN_STREAM,
-];

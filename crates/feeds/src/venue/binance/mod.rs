@@ -1,26 +1,42 @@
 //! Binance's USD-M perpetuals and its spot markets.
 
+pub mod services;
+mod wire;
+
 use std::{ops::Range, sync::OnceLock};
 
 use paperfloor_core::{Bar, Fault, FundingEvent, Interval, Market, Price, Quantity, Time};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::{binance_wire as wire, records::*, source::*};
-use crate::{Guard, Request, Service, services::*};
+use self::services::*;
+use super::{
+    exchange::{Exchange, Served},
+    records::*,
+    source::*,
+};
+use crate::{Guard, Request, Service};
 
-pub(crate) const BINANCE_INTERVALS: &[&str] =
-    &["1m", "3m", "5m", "15m", "30m", "1h", "2h", "4h", "6h", "8h", "12h", "1d"];
+pub(super) static EXCHANGE: Exchange = Exchange {
+    markets: &[
+        Served { market: Market::Perp, api: &BINANCE_FUTURES, stream: &BINANCE_FUTURES_STREAM },
+        Served { market: Market::Spot, api: &BINANCE_SPOT, stream: &BINANCE_SPOT_STREAM },
+    ],
+    domains: &["binance.com", "binance.vision", "binance.us", "binancefuture.com"],
+    intervals: &["1m", "3m", "5m", "15m", "30m", "1h", "2h", "4h", "6h", "8h", "12h", "1d"],
+    priced_in_usd: None,
+    open: |guard, market| Box::new(Binance { guard, market, funding_info: OnceLock::new() }),
+};
 
-pub(super) struct Binance {
+struct Binance {
     guard: Guard,
     market: Market,
     funding_info: OnceLock<Result<Vec<wire::FundingInfo>, Fault>>,
 }
 
 impl Binance {
-    pub fn new(guard: Guard, market: Market) -> Self {
-        Self { guard, market, funding_info: OnceLock::new() }
+    fn service(&self) -> &'static Service {
+        self.by_market(&BINANCE_FUTURES, &BINANCE_SPOT)
     }
 
     fn by_market<T>(&self, perp: T, spot: T) -> T {
@@ -49,16 +65,8 @@ impl Binance {
 }
 
 impl Source for Binance {
-    fn service(&self) -> &'static Service {
-        self.by_market(&BINANCE_FUTURES, &BINANCE_SPOT)
-    }
-
     fn families(&self) -> &'static [Family] {
         self.by_market(&Family::ALL, &Family::ALL[..4])
-    }
-
-    fn intervals(&self) -> &'static [&'static str] {
-        BINANCE_INTERVALS
     }
 
     fn page_rows(&self) -> usize {
