@@ -62,7 +62,7 @@ impl Books {
         let Self(_, balance, positions, holdings) = self;
         let mut equity = *balance;
         for &Open(market, side, quantity, cost, margin) in positions {
-            let Some(price) = view.data(market)?.last_price(time) else { continue };
+            let Some(price) = view.price_at(market, time)? else { continue };
             let worth = Value::of(price, quantity)?;
             let gain = if side == Direction::Long { worth.minus(cost) } else { cost.minus(worth) };
             equity += gain?.money(Round::Down)?.max(-margin);

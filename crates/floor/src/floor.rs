@@ -72,7 +72,7 @@ pub struct FloorView {
     pub markets: Arc<Markets>,
     pub fact_files: FactFiles,
     now: Time,
-    store: Store,
+    pub(crate) store: Store,
 }
 
 impl FloorView {

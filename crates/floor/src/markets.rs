@@ -2,19 +2,20 @@
 
 use std::{
     collections::BTreeMap,
+    ops::Range,
     sync::{Arc, OnceLock},
 };
 
 use paperfloor_core::{
-    BarColumns, Bracket, Code, Fault, Instrument, Interval, Market, MarketData, MarketId, Problem,
-    Symbol, nearest,
+    BarColumns, Bracket, Code, Fault, Instrument, Interval, Market, MarketData, MarketId, Price,
+    Problem, Symbol, Time, nearest,
 };
 use paperfloor_data::{
     Basis, ContentHash, Rules, Selection, SeriesInfo, SeriesKind, Store, StoredBars, StoredFunding,
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Columns, Cut, Tape, home::some_of};
+use crate::{Columns, Cut, FloorView, Tape, home::some_of};
 
 const NOT_LISTED: Problem = Code::NOT_FOUND
     .problem("This floor has no such market.", "Use one of `symbols`; see `market symbols`.");
@@ -97,6 +98,33 @@ impl History {
             Some(tape) => Ok(tape.unsettled(store)?.data(id)),
             None => self.data(id, store),
         }
+    }
+}
+
+impl FloorView {
+    /// Lends at least the bars that open in `span` and the one before them, as far as they are
+    /// known. Unlike [`Self::data`], it costs the same at any age of a live floor.
+    pub fn with_data<T>(
+        &self,
+        id: MarketId,
+        span: Range<Time>,
+        read: impl FnOnce(MarketData) -> T,
+    ) -> Result<T, Fault> {
+        let Some(tape) = self.markets.listing(id).history.tape() else {
+            return self.data(id).map(read);
+        };
+        let (now, mut columns) =
+            (self.now(), tape.during(span.start.min(self.now())..span.end, &self.store)?);
+        columns.funding.retain(|event| event.time <= now);
+        let all = columns.data(id);
+        let (bars, marks) = (all.bars.known_at(now), all.marks.map(|it| it.known_at(now)));
+        Ok(read(MarketData { bars, marks, ..all }))
+    }
+
+    /// The last close by `time`.
+    pub fn price_at(&self, id: MarketId, time: Time) -> Result<Option<Price>, Fault> {
+        let time = time.min(self.now());
+        self.with_data(id, time - Interval::MINUTE..time, |data| data.last_price(time))
     }
 }
 
@@ -220,10 +248,13 @@ impl Listing {
 
     fn of_published(instrument: Instrument, source: &str, kept: Kept) -> Result<Self, Fault> {
         instrument.validate()?;
-        let assumed_rules =
-            instrument.market == Market::Perp && instrument.brackets == [Bracket::ASSUMED];
+        let assumed_rules = assumes_brackets(&instrument);
         Ok(Self { instrument, assumed_rules, history: History { source: source.into(), kept } })
     }
+}
+
+fn assumes_brackets(instrument: &Instrument) -> bool {
+    instrument.market == Market::Perp && instrument.brackets == [Bracket::ASSUMED]
 }
 
 fn at_interval(
@@ -250,6 +281,12 @@ impl Markets {
     pub(crate) fn list(&mut self, listing: Listing) {
         self.instruments.push(listing.instrument.clone());
         self.listings.push(listing);
+    }
+
+    pub(crate) fn revise(&mut self, id: MarketId, rules: &Instrument) {
+        let listing = &mut self.listings[id.index()];
+        (listing.instrument, listing.assumed_rules) = (rules.clone(), assumes_brackets(rules));
+        self.instruments[id.index()] = rules.clone();
     }
 
     pub(crate) fn tape_mut(&mut self, id: MarketId) -> &mut Tape {

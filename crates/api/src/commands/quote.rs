@@ -83,14 +83,16 @@ impl Command for MarketQuote {
 impl MarketQuote {
     fn on_the_floor(&self, view: &FloorView) -> Result<Reply<Quote>, Fault> {
         let id = view.markets.find(&self.symbol, self.market)?;
-        let (data, listing) = (view.data(id)?, view.markets.listing(id));
+        let (listing, today) = (view.markets.listing(id), view.now() - Interval::DAY..view.now());
+        let (last, interval, funding) = view.with_data(id, today, |data| {
+            (data.bars.last(), data.bars.interval, data.funding.last().copied())
+        })?;
         let told = listing.history.tape().and_then(|tape| tape.glimpse);
         let told = told.filter(|it| view.charter.venue().is_none() && it.at <= view.now());
-        let bar =
-            told.and_then(|it| it.bar).or(data.bars.last()).ok_or_else(|| NO_PRICE.at("symbol"))?;
-        let mut quote = self.quote(listing.instrument.market, bar, data.bars.interval);
+        let bar = told.and_then(|it| it.bar).or(last).ok_or_else(|| NO_PRICE.at("symbol"))?;
+        let mut quote = self.quote(listing.instrument.market, bar, interval);
         quote.time = told.map_or(quote.time, |it| it.at);
-        quote.funding_rate = data.funding.last().map(|event| event.rate);
+        quote.funding_rate = funding.map(|event| event.rate);
         let mut notes = Notes::default();
         notes.prices_from(&listing.history.source);
         let (as_of, known_at) = (Some(view.now()), Some(quote.time));

@@ -82,10 +82,7 @@ fn every_offered_market(context: &Context, view: &FloorView) -> Option<FloorView
     let (source, mut listings) = (feed.venue?.to_string(), Vec::new());
     for &market in &feed.markets {
         for offered in context.venue(market).ok()?.listings().ok()?.into_iter().filter(is_offered) {
-            // A market that is listed keeps the rules that it was listed with.
-            let own = view.markets.find(&offered.symbol, Some(market));
-            let own = own.map(|id| view.markets.listing(id).clone());
-            listings.extend(own.or_else(|_| Listing::taped(offered.instrument, &source)));
+            listings.extend(Listing::taped(offered.instrument, &source));
         }
     }
     Some(FloorView::of_stored(context.home.store(), listings, view.now()))

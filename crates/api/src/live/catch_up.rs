@@ -12,7 +12,9 @@ use paperfloor_core::{Code, Fault, Instrument, Interval, Market, MarketId, Time}
 use paperfloor_feeds::{BarKind, Known, Venue, in_parallel, problems};
 use paperfloor_floor::{Arrival, Floor, Home, Intake, Minutes};
 
-use super::{Contact, Link, Live, MINUTE, confirm_clock, link::CLOCK_UNPROVEN};
+use super::{
+    Contact, Link, Live, MINUTE, confirm_clock, link::CLOCK_UNPROVEN, listing::follow_rules,
+};
 use crate::Control;
 
 /// The folder of the home in which processes take turns to fetch.
@@ -56,6 +58,12 @@ struct Round {
     unfinished: bool,
     /// Some bar has closed by the clock, and the venue has not confirmed it yet.
     unconfirmed: bool,
+}
+
+impl Round {
+    fn is_whole(&self) -> bool {
+        self.trouble.is_none() && !self.unfinished
+    }
 }
 
 impl CatchUp<'_> {
@@ -164,7 +172,13 @@ impl CatchUp<'_> {
                 Intake { now: proven, lost: true, arrivals, ..Intake::default() }
             }
         };
-        self.record(intake).map(|()| round)
+        self.record(intake)?;
+        // Missed minutes are settled on the rules that they began with.
+        for (market, own, _) in lack.markets.iter().filter(|_| round.is_whole()) {
+            let listed = link.venue(own.market).and_then(|venue| venue.listing(&own.symbol));
+            listed.map_or(Ok(()), |listed| follow_rules(self.floor, (*market, own), listed))?;
+        }
+        Ok(round)
     }
 
     fn record(&self, intake: Intake) -> Result<(), Fault> {

@@ -1,7 +1,8 @@
-//! Listing a venue's symbol on a floor, when it is first used.
+//! Listing a venue's symbol on a floor when it is first used, and keeping its rules current.
 
-use paperfloor_core::{Code, Fault, Instrument, Kind, Market, Problem, Symbol};
+use paperfloor_core::{Code, Fault, Instrument, Kind, Market, MarketId, Problem, Symbol};
 use paperfloor_feeds::{Listing, Status, Venue};
+use paperfloor_floor::Floor;
 
 use super::as_stale;
 use crate::Context;
@@ -31,6 +32,21 @@ pub(crate) fn published(venue: &Venue, symbol: &Symbol) -> Result<Instrument, Fa
         }
         Listing { status, .. } => Err(NOT_TRADING.at("symbol").with("status", status)),
     }
+}
+
+/// A symbol that has stopped trading may be shown with rules that nobody could trade on.
+pub(super) fn follow_rules(
+    floor: &Floor,
+    (market, own): (MarketId, &Instrument),
+    listed: Listing,
+) -> Result<(), Fault> {
+    if listed.status != Status::Trading || listed.instrument == *own {
+        return Ok(());
+    }
+    floor.catching_up(|desk| {
+        desk.follow_rules(market, listed.instrument);
+        Ok(())
+    })
 }
 
 impl Context<'_> {

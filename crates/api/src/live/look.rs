@@ -10,7 +10,11 @@ use paperfloor_floor::{Desk, Glimpse, Intake, Name, Trader};
 use paperfloor_thesis::percent_change;
 use serde::Serialize;
 
-use super::{MINUTE, link::CLOCK_UNPROVEN, listing::NOT_TRADING};
+use super::{
+    MINUTE,
+    link::CLOCK_UNPROVEN,
+    listing::{NOT_TRADING, follow_rules},
+};
 use crate::{Context, Done, Reply};
 
 /// Levels a side. A deeper book weighs more on the rate limit and in the journal, so it is read
@@ -111,10 +115,12 @@ impl Context<'_> {
             return Ok(None);
         };
         let listed = self.venue(instrument.market).and_then(|venue| {
-            let status = venue.listing(&instrument.symbol)?.status;
-            Ok((venue, status))
+            let listing = venue.listing(&instrument.symbol)?;
+            Ok((venue, listing))
         });
-        let Some((venue, status)) = self.unless_troubled(listed) else { return Ok(None) };
+        let Some((venue, listing)) = self.unless_troubled(listed) else { return Ok(None) };
+        let status = listing.status;
+        follow_rules(self.floor()?, (market, &instrument), listing)?;
         if adds_risk && status != Status::Trading {
             return Err(NOT_TRADING.at("symbol").with("status", status));
         }

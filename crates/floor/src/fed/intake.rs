@@ -51,6 +51,8 @@ pub enum Input {
     Glimpse(MarketId, Box<Glimpse>),
     FeedLost,
     FeedBack,
+    /// The venue has changed a market's tick, step, minimum or brackets.
+    Rules(MarketId, Box<Instrument>),
 }
 
 impl Input {
@@ -77,6 +79,7 @@ impl FloorState {
             }
             Input::FeedLost => self.feed_lost = true,
             Input::FeedBack => self.feed_lost = false,
+            Input::Rules(market, rules) => Arc::make_mut(&mut self.markets).revise(*market, rules),
         }
     }
 
@@ -145,6 +148,20 @@ impl Desk<'_, '_> {
         }
         self.emit(FloorEvent::Listed(Listing::taped(instrument, source)?.into()));
         Ok(MarketId(count as u32))
+    }
+
+    /// Takes the rules that the venue publishes now. A step that a working size may not lie on
+    /// waits until nobody has a position or an order there, so that each can still be closed whole.
+    pub fn follow_rules(&mut self, market: MarketId, mut published: Instrument) {
+        let state = self.state();
+        let own = state.markets.instrument(market);
+        let in_use = state.traders.values().any(|trader| !trader.wallet.is_idle(market));
+        if in_use && published.on_step(own.step_size) != own.step_size {
+            published.step_size = own.step_size;
+        }
+        if published != *own {
+            self.emit(FloorEvent::Input(Input::Rules(market, published.into())));
+        }
     }
 
     /// Records what has arrived, and settles each wallet as far as its markets are known. What the

@@ -3,7 +3,10 @@
 //! The newest lie loose in the floor's state, and the rest in column files that are merged as they
 //! pile up. So the state hardly grows, and settling reads only the minutes that are unsettled.
 
-use std::sync::OnceLock;
+use std::{
+    ops::Range,
+    sync::{Arc, OnceLock},
+};
 
 use paperfloor_core::{
     Bar, BarColumns, Bars, Fault, FundingEvent, Interval, MarketData, MarketId, Price, Rate, Time,
@@ -65,9 +68,9 @@ pub struct Tape {
     pub ended: bool,
     pub glimpse: Option<Glimpse>,
     #[serde(skip)]
-    whole: OnceLock<Columns>,
+    whole: OnceLock<Arc<Columns>>,
     #[serde(skip)]
-    unsettled: OnceLock<Columns>,
+    unsettled: OnceLock<Arc<Columns>>,
 }
 
 /// What a tape gains. Hashed and kept for ever, so its JSON must never change.
@@ -136,32 +139,52 @@ impl Tape {
 
     /// The minutes from `from` on, and at least the one bar before them.
     pub fn since(&self, from: Time, store: &Store) -> Result<Columns, Fault> {
-        let first = match self.loose.bars.first() {
-            Some(bar) if bar.time < from => self.segments.len(),
-            _ => self.segments.partition_point(|segment| segment.first < from).saturating_sub(1),
-        };
-        self.joined(first, from, store)
+        self.during(from..Time::NEVER, store)
     }
 
-    /// From the segment at `first` to the end.
-    fn joined(&self, first: usize, from: Time, store: &Store) -> Result<Columns, Fault> {
+    /// At least the minutes that open in `span` and the one bar before them, and little more.
+    pub(crate) fn during(&self, span: Range<Time>, store: &Store) -> Result<Columns, Fault> {
+        let starting_before = |time| self.segments.partition_point(|segment| segment.first < time);
+        let first = match self.loose.bars.first() {
+            Some(bar) if bar.time < span.start => self.segments.len(),
+            _ => starting_before(span.start).saturating_sub(1),
+        };
+        let end = starting_before(span.end).max(first);
+        self.joined(&self.segments[first..end], span, store)
+    }
+
+    /// These files, and then the loose minutes.
+    fn joined(
+        &self,
+        files: &[Segment],
+        span: Range<Time>,
+        store: &Store,
+    ) -> Result<Columns, Fault> {
         let mut columns = Columns::new(MINUTE);
-        for segment in &self.segments[first..] {
+        for segment in files {
             let stored = store.bars(segment.bars)?;
-            let bars = stored.view();
-            append(
-                &mut columns.bars,
-                bars.slice(bars.row_from(from).saturating_sub(1)..bars.len()),
-            );
+            append(&mut columns.bars, with_one_before(stored.view(), &span));
             if let Some(hash) = segment.marks {
-                append(&mut columns.marks, store.bars(hash)?.view().between(from, Time::NEVER));
+                append(&mut columns.marks, store.bars(hash)?.view().between(span.start, span.end));
             }
             if let Some(hash) = segment.funding {
                 columns.funding.extend(store.funding(hash)?.view());
             }
         }
-        columns.extend(&self.loose);
+        if self.loose.bars.first().is_none_or(|bar| bar.time < span.end) {
+            columns.extend(&self.loose);
+        }
         Ok(columns)
+    }
+
+    /// Every funding event, at a cost that hardly grows, since there are few.
+    pub(super) fn funding(&self, store: &Store) -> Result<Vec<FundingEvent>, Fault> {
+        let mut events = Vec::new();
+        for hash in self.segments.iter().filter_map(|segment| segment.funding) {
+            events.extend(store.funding(hash)?.view());
+        }
+        events.extend(&self.loose.funding);
+        Ok(events)
     }
 
     /// Prepares to add the minutes up to `through`, filing them where more than `most_loose`
@@ -208,7 +231,7 @@ impl Tape {
             }
             (kept, rows) = (kept - peers.len(), rows + peers.iter().sum::<usize>());
         }
-        let mut all = self.joined(kept, Time::EARLIEST, store)?;
+        let mut all = self.joined(&self.segments[kept..], Time::EARLIEST..Time::NEVER, store)?;
         all.extend(new);
         let Columns { bars, marks, funding } = &all;
         let segment = Segment {
@@ -256,11 +279,17 @@ impl Segment {
     }
 }
 
+fn with_one_before<'a>(bars: Bars<'a>, span: &Range<Time>) -> Bars<'a> {
+    let end = bars.row_from(span.end);
+    bars.slice(bars.row_from(span.start).saturating_sub(1).min(end)..end)
+}
+
 fn cached(
-    cell: &OnceLock<Columns>,
+    cell: &OnceLock<Arc<Columns>>,
     load: impl FnOnce() -> Result<Columns, Fault>,
 ) -> Result<&Columns, Fault> {
-    cell.get().map_or_else(|| load().map(|columns| cell.get_or_init(|| columns)), Ok)
+    let fill = |columns: Columns| cell.get_or_init(|| columns.into());
+    Ok(cell.get().map_or_else(|| load().map(fill), Ok)?)
 }
 
 /// One market's prices, held in memory.

@@ -4,7 +4,7 @@ use paperfloor_core::{Bars, Fault, FundingEvent, MarketId, Time};
 use paperfloor_data::{ContentHash, Store};
 use serde::{Deserialize, Serialize};
 
-use super::{Columns, tape::append};
+use super::{Columns, Tape, tape::append};
 use crate::FloorState;
 
 /// One market's history up to the minute in which a strategy started. It belongs to that run, so
@@ -43,15 +43,31 @@ impl WarmUp {
 
     /// The history, and after it the floor's own minutes added up to its interval.
     pub(crate) fn continued(&self, state: &FloorState, store: &Store) -> Result<Columns, Fault> {
-        let recent =
-            state.tape(self.market).map(|tape| tape.since(self.until, store)).transpose()?;
+        self.since(Time::EARLIEST, state, store)
+    }
+
+    /// The same from the bar that holds `from`, at a cost that the run's age does not add to.
+    /// Funding stays whole.
+    pub(crate) fn since(
+        &self,
+        from: Time,
+        state: &FloorState,
+        store: &Store,
+    ) -> Result<Columns, Fault> {
+        let stored = store.bars(self.bars)?;
+        let from = from.floor(stored.view().interval);
+        let first_minute = self.until.max(from);
+        let read = |tape: &Tape| -> Result<_, Fault> {
+            Ok(Columns { funding: tape.funding(store)?, ..tape.since(first_minute, store)? })
+        };
+        let recent = state.tape(self.market).map(read).transpose()?;
         // A fork has the same minutes in files.
         let taped = match &recent {
             Some(columns) => columns.data(self.market),
             None => state.markets.listing(self.market).history.data(self.market, store)?,
         };
-        let stored = store.bars(self.bars)?;
-        let (early, minutes) = (stored.view(), taped.bars.between(self.until, Time::NEVER));
+        let early = stored.view().between(from, Time::NEVER);
+        let minutes = taped.bars.between(first_minute, Time::NEVER);
         let (interval, shared_open) = (early.interval, self.until.floor(early.interval));
         let shared_close = shared_open + interval;
 

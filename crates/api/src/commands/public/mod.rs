@@ -1,5 +1,28 @@
 //! The ten families of public market data: from a venue, or on a replay floor from its own data.
 
+/// Implements `Command` for a [`PublicRead`].
+macro_rules! public_read {
+    ($command:ident, $name:literal, $example:literal $(, $alias:literal)?) => {
+        impl crate::Command for $command {
+            const NAME: &str = $name;
+            const ALIASES: &[crate::Alias] = &[$(crate::Alias::new($alias))?];
+            const RISK: crate::Risk = crate::Risk::NetworkReadonly;
+            const SEATS: &[crate::SeatKind] = crate::seats::READERS;
+            const SCOPE: crate::Scope = crate::Scope::FloorIfAny;
+            const EXAMPLE: &str = $example;
+            const ERRORS: &[paperfloor_core::Code] = crate::fetching::NETWORK_ERRORS;
+            const SLOW: bool = true;
+            const TIME: crate::TimeSemantics = crate::TimeSemantics::ClosedByAsOf;
+            const PROVIDERS: &[crate::Covered] = crate::Covered::MARKETS;
+            type Output = <Self as super::PublicRead>::Found;
+
+            fn run(self, context: &crate::Context) -> Result<crate::Done<Self::Output>, Fault> {
+                super::answer(&self, context)
+            }
+        }
+    };
+}
+
 mod bars;
 mod families;
 mod live;
@@ -13,7 +36,8 @@ use std::sync::Arc;
 use paperfloor_core::{Code, Fault, Market, Problem, Symbol, Time};
 use paperfloor_feeds::{Venue, VenueName};
 use paperfloor_floor::{FloorView, Seat};
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 pub use probe::MarketProbe;
 pub use read::{MarketBundle, MarketRead};
@@ -26,6 +50,39 @@ const REPLAY_IS_SEALED: Problem = Code::FORBIDDEN.problem(
     "A replay floor reads no venue, since that would show its future.",
     "Leave `venue` out. The floor answers from its own data.",
 );
+
+// Not a doc comment, which would replace a command's own help.
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+pub struct Place {
+    market: Option<Market>,
+    /// Default: the floor's, or the first that answers.
+    venue: Option<VenueName>,
+}
+
+/// A read that a replay floor answers from its own data, and a venue otherwise.
+pub trait PublicRead {
+    type Found: Serialize;
+
+    /// The symbols that it names, and where to look for them.
+    fn asks(&self) -> (&[Symbol], Place);
+
+    fn of_floor(&self, view: &FloorView) -> Result<Reply<Self::Found>, Fault>;
+
+    fn of_venue(&self, venue: &Venue) -> Result<Reply<Self::Found>, Fault>;
+}
+
+fn answer<R: PublicRead>(read: &R, context: &Context) -> Result<Done<R::Found>, Fault> {
+    let (symbols, Place { market, venue }) = read.asks();
+    let origin = Origin::choose(context, symbols, (venue, market), None)?;
+    let reply = match &origin {
+        Origin::Replay(view) => read.of_floor(view)?,
+        _ => {
+            let market = market.or(symbols.first().map(|symbol| origin.market_of(symbol)));
+            read.of_venue(&*origin.connect(context, market.unwrap_or_default())?)?
+        }
+    };
+    origin.answer(context, reply)
+}
 
 /// Where a market read is answered from.
 pub(super) enum Origin {

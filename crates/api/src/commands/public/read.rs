@@ -1,17 +1,18 @@
 //! One family of one symbol, or every family of a few.
 
-use paperfloor_core::{Code, Fault, Interval, Market, Symbol};
-use paperfloor_feeds::{Family, VenueName, check_period, in_parallel};
+use paperfloor_core::{Fault, Interval, Market, Symbol};
+use paperfloor_feeds::{Family, Venue, check_period, in_parallel};
+use paperfloor_floor::FloorView;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Origin,
+    Place, PublicRead,
     families::{Extent, Families, Found, Reader},
     from_floor, from_venue,
     replay::Replay,
 };
-use crate::{Command, Context, Done, Risk, Scope, SeatKind, fetching::NETWORK_ERRORS, seats};
+use crate::Reply;
 
 const DEFAULT_PERIOD: Interval = Interval::MINUTE.times(5);
 
@@ -27,46 +28,39 @@ pub struct MarketRead {
     limit: Option<u32>,
     /// Of bars and statistics. Default: 5m, or for a replay floor's bars its own.
     interval: Option<Interval>,
-    market: Option<Market>,
-    /// Default: the floor's, or the first that answers.
-    venue: Option<VenueName>,
+    #[serde(flatten)]
+    place: Place,
 }
 
-impl Command for MarketRead {
-    const NAME: &str = "market read";
-    const RISK: Risk = Risk::NetworkReadonly;
-    const SEATS: &[SeatKind] = seats::READERS;
-    const SCOPE: Scope = Scope::FloorIfAny;
-    const EXAMPLE: &str = r#"{"symbol": "BTCUSDT", "family": "klines", "limit": 5}"#;
-    const ERRORS: &[Code] = NETWORK_ERRORS;
-    const SLOW: bool = true;
-    const TIME: crate::TimeSemantics = crate::TimeSemantics::ClosedByAsOf;
-    const PROVIDERS: &[crate::Covered] = crate::Covered::MARKETS;
-    type Output = Families;
+public_read!(MarketRead, "market read", r#"{"symbol": "BTCUSDT", "family": "klines", "limit": 5}"#);
 
-    fn run(self, context: &Context) -> Result<Done<Families>, Fault> {
-        let (symbol, rows) = (&self.symbol, self.limit.unwrap_or(20) as usize);
-        let period = self.interval.unwrap_or(DEFAULT_PERIOD);
+impl PublicRead for MarketRead {
+    type Found = Families;
+
+    fn asks(&self) -> (&[Symbol], Place) {
+        (std::slice::from_ref(&self.symbol), self.place)
+    }
+
+    fn of_floor(&self, view: &FloorView) -> Result<Reply<Families>, Fault> {
+        let replay = Replay { view, market: self.place.market };
+        Ok(from_floor(view, self.read(&replay, replay.market_of(&self.symbol)?)?))
+    }
+
+    fn of_venue(&self, venue: &Venue) -> Result<Reply<Families>, Fault> {
+        Ok(from_venue(venue, self.read(venue, venue.market())?))
+    }
+}
+
+impl MarketRead {
+    fn read(&self, reader: &dyn Reader, market: Market) -> Result<Families, Fault> {
+        let (period, rows) =
+            (self.interval.unwrap_or(DEFAULT_PERIOD), self.limit.unwrap_or(20) as usize);
         if self.family >= Family::OpenInterestHistory {
             check_period(period)?;
         }
         let extent = Extent { interval: self.interval, period, rows, levels: rows };
-        let origin =
-            Origin::choose(context, std::slice::from_ref(symbol), (self.venue, self.market), None)?;
-        let market = self.market.unwrap_or_else(|| origin.market_of(symbol));
-        let read = |reader: &dyn Reader| {
-            reader
-                .read(symbol, self.family, extent)
-                .map(|found| Families::one(symbol.clone(), market, found))
-        };
-        let reply = match &origin {
-            Origin::Replay(view) => from_floor(view, read(&Replay { view, market: self.market })?),
-            _ => {
-                let venue = origin.connect(context, market)?;
-                from_venue(&venue, read(&*venue)?)
-            }
-        };
-        origin.answer(context, reply)
+        let found = reader.read(&self.symbol, self.family, extent)?;
+        Ok(Families::one(self.symbol.clone(), market, found))
     }
 }
 
@@ -88,9 +82,8 @@ pub struct MarketBundle {
     interval: Option<Interval>,
     /// Of open interest, ratios and taker volume. Default 5m.
     period: Option<Interval>,
-    market: Option<Market>,
-    /// Default: the floor's, or the first that answers.
-    venue: Option<VenueName>,
+    #[serde(flatten)]
+    place: Place,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -98,38 +91,28 @@ pub struct Bundles {
     bundles: Vec<Families>,
 }
 
-impl Command for MarketBundle {
-    const NAME: &str = "market bundle";
-    const ALIASES: &[crate::Alias] = &[crate::Alias::new("market-bundle")];
-    const RISK: Risk = Risk::NetworkReadonly;
-    const SEATS: &[SeatKind] = seats::READERS;
-    const SCOPE: Scope = Scope::FloorIfAny;
-    const EXAMPLE: &str = r#"{"symbols": ["BTCUSDT", "ETHUSDT"]}"#;
-    const ERRORS: &[Code] = NETWORK_ERRORS;
-    const SLOW: bool = true;
-    const TIME: crate::TimeSemantics = crate::TimeSemantics::ClosedByAsOf;
-    const PROVIDERS: &[crate::Covered] = crate::Covered::MARKETS;
-    type Output = Bundles;
+public_read!(
+    MarketBundle,
+    "market bundle",
+    r#"{"symbols": ["BTCUSDT", "ETHUSDT"]}"#,
+    "market-bundle"
+);
 
-    fn run(self, context: &Context) -> Result<Done<Bundles>, Fault> {
-        let origin = Origin::choose(context, &self.symbols, (self.venue, self.market), None)?;
-        let reply = match &origin {
-            Origin::Replay(view) => {
-                let market = |symbol: &Symbol| {
-                    Ok(view.markets.instrument(view.markets.find(symbol, self.market)?).market)
-                };
-                from_floor(view, self.gather(&Replay { view, market: self.market }, market)?)
-            }
-            _ => {
-                let market = self.market.unwrap_or_else(|| origin.market_of(&self.symbols[0]));
-                let venue = origin.connect(context, market)?;
-                from_venue(
-                    &venue,
-                    self.gather(&*venue, |symbol| venue.listing(symbol).map(|_| market))?,
-                )
-            }
-        };
-        origin.answer(context, reply)
+impl PublicRead for MarketBundle {
+    type Found = Bundles;
+
+    fn asks(&self) -> (&[Symbol], Place) {
+        (&self.symbols, self.place)
+    }
+
+    fn of_floor(&self, view: &FloorView) -> Result<Reply<Bundles>, Fault> {
+        let replay = Replay { view, market: self.place.market };
+        Ok(from_floor(view, self.gather(&replay, |symbol| replay.market_of(symbol))?))
+    }
+
+    fn of_venue(&self, venue: &Venue) -> Result<Reply<Bundles>, Fault> {
+        let market_of = |symbol: &Symbol| venue.listing(symbol).map(|_| venue.market());
+        Ok(from_venue(venue, self.gather(venue, market_of)?))
     }
 }
 

@@ -1,6 +1,6 @@
 //! The families as a replay floor's own data gives them, up to its clock.
 
-use paperfloor_core::{Fault, Interval, Market, MarketId, Problem, Symbol, Time};
+use paperfloor_core::{Fault, Interval, Market, MarketData, MarketId, Problem, Symbol, Time};
 use paperfloor_data::{Reading, SeriesKind};
 use paperfloor_feeds::{FAMILY_UNAVAILABLE, Family};
 use paperfloor_floor::FloorView;
@@ -21,13 +21,21 @@ pub(super) struct Replay<'a> {
     pub market: Option<Market>,
 }
 
+impl Replay<'_> {
+    pub fn market_of(&self, symbol: &Symbol) -> Result<Market, Fault> {
+        let markets = &self.view.markets;
+        Ok(markets.instrument(markets.find(symbol, self.market)?).market)
+    }
+}
+
 /// The bars of the 24 hours before the clock, as one. Less than a day would pass for a day.
 pub(super) fn last_day(view: &FloorView, id: MarketId) -> Result<Option<Day>, Fault> {
-    let bars = view.data(id)?.bars;
     let start = view.now() - Interval::DAY;
-    let whole =
-        bars.interval.divides(Interval::DAY) && bars.time.first().is_some_and(|it| *it <= start);
-    Ok(bars.between(start, view.now()).merged(start).filter(|_| whole).map(Day::of_bar))
+    view.with_data(id, start..view.now(), |MarketData { bars, .. }| {
+        let whole = bars.interval.divides(Interval::DAY)
+            && bars.time.first().is_some_and(|it| *it <= start);
+        bars.between(start, view.now()).merged(start).filter(|_| whole).map(Day::of_bar)
+    })
 }
 
 impl Reader for Replay<'_> {

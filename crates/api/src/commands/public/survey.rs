@@ -2,25 +2,21 @@
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use paperfloor_core::{
-    Code, Fault, Instrument, Market, MarketId, Money, Price, Quantity, Rate, Symbol,
-};
-use paperfloor_feeds::{BySymbol, FAMILY_UNAVAILABLE, Family, Status, Venue, VenueName};
+use paperfloor_core::{Fault, Instrument, Market, MarketId, Money, Price, Quantity, Rate, Symbol};
+use paperfloor_feeds::{BySymbol, FAMILY_UNAVAILABLE, Family, Status, Venue};
 use paperfloor_floor::FloorView;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Origin,
+    Place, PublicRead,
     families::{Day, Missing},
     from_floor, from_venue,
     replay::last_day,
 };
 use crate::{
-    Command, Context, Done, Risk, Scope, SeatKind,
-    fetching::NETWORK_ERRORS,
-    paging::{MOST_ROWS, take_page},
-    seats,
+    Reply,
+    paging::{MOST_ROWS, rows_to_fetch, take_page},
 };
 
 const BATCHED: [Family; 3] = [Family::BookTicker, Family::DayTicker, Family::PremiumIndex];
@@ -52,9 +48,8 @@ pub struct MarketSnapshot {
     /// Default: the 20 most traded, or a replay floor's first 20.
     #[schemars(length(min = 1, max = 500))]
     symbols: Option<Vec<Symbol>>,
-    market: Option<Market>,
-    /// Default: the floor's, or the first that answers.
-    venue: Option<VenueName>,
+    #[serde(flatten)]
+    place: Place,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -106,58 +101,47 @@ impl Glance {
     }
 
     fn of_floor(view: &FloorView, id: MarketId) -> Result<Self, Fault> {
-        let last = view.data(id)?.last_price(view.now());
+        let last = view.price_at(id, view.now())?;
         Ok(Self::new(view.markets.instrument(id), last, last_day(view, id)?))
     }
 }
 
-impl Command for MarketSnapshot {
-    const NAME: &str = "market snapshot";
-    const ALIASES: &[crate::Alias] = &[crate::Alias::new("market-snapshot")];
-    const RISK: Risk = Risk::NetworkReadonly;
-    const SEATS: &[SeatKind] = seats::READERS;
-    const SCOPE: Scope = Scope::FloorIfAny;
-    const EXAMPLE: &str = r#"{"symbols": ["BTCUSDT", "ETHUSDT"]}"#;
-    const ERRORS: &[Code] = NETWORK_ERRORS;
-    const SLOW: bool = true;
-    const TIME: crate::TimeSemantics = crate::TimeSemantics::ClosedByAsOf;
-    const PROVIDERS: &[crate::Covered] = crate::Covered::MARKETS;
-    type Output = Snapshot;
-
-    fn run(self, context: &Context) -> Result<Done<Snapshot>, Fault> {
-        let named = self.symbols.as_deref().unwrap_or_default();
-        let origin = Origin::choose(context, named, (self.venue, self.market), None)?;
-        let snapshot = |(symbols, missing)| {
-            let left_out = Family::ALL.into_iter().filter(|it| !BATCHED.contains(it)).collect();
-            Snapshot { symbols, left_out, missing }
-        };
-        let reply = match &origin {
-            Origin::Replay(view) => from_floor(view, snapshot(self.of_floor(view)?)),
-            _ => {
-                let market = self.market.or(named.first().map(|it| origin.market_of(it)));
-                let venue = origin.connect(context, market.unwrap_or_default())?;
-                from_venue(&venue, snapshot(self.of_venue(&venue)?))
-            }
-        };
-        origin.answer(context, reply)
+impl Snapshot {
+    fn new(symbols: Vec<Glance>, missing: Vec<Missing>) -> Self {
+        let left_out = Family::ALL.into_iter().filter(|it| !BATCHED.contains(it)).collect();
+        Self { symbols, left_out, missing }
     }
 }
 
-impl MarketSnapshot {
-    fn of_floor(&self, view: &FloorView) -> Result<(Vec<Glance>, Vec<Missing>), Fault> {
-        let find =
-            |symbol| view.markets.find(symbol, self.market).map_err(|fault| fault.at("symbols"));
+public_read!(
+    MarketSnapshot,
+    "market snapshot",
+    r#"{"symbols": ["BTCUSDT", "ETHUSDT"]}"#,
+    "market-snapshot"
+);
+
+impl PublicRead for MarketSnapshot {
+    type Found = Snapshot;
+
+    fn asks(&self) -> (&[Symbol], Place) {
+        (self.symbols.as_deref().unwrap_or_default(), self.place)
+    }
+
+    fn of_floor(&self, view: &FloorView) -> Result<Reply<Snapshot>, Fault> {
+        let market = self.place.market;
+        let find = |symbol| view.markets.find(symbol, market).map_err(|fault| fault.at("symbols"));
         let ids: Vec<_> = match &self.symbols {
             Some(symbols) => symbols.iter().map(find).collect::<Result<_, _>>()?,
-            None => markets_of(view, self.market).take(DEFAULT_SYMBOLS).collect(),
+            None => markets_of(view, market).take(DEFAULT_SYMBOLS).collect(),
         };
         let glances =
             ids.into_iter().map(|id| Glance::of_floor(view, id)).collect::<Result<_, _>>()?;
         let missing = |family| Missing { family, code: FAMILY_UNAVAILABLE.name };
-        Ok((glances, [Family::BookTicker, Family::PremiumIndex].map(missing).into()))
+        let missing = [Family::BookTicker, Family::PremiumIndex].map(missing).into();
+        Ok(from_floor(view, Snapshot::new(glances, missing)))
     }
 
-    fn of_venue(&self, venue: &Venue) -> Result<(Vec<Glance>, Vec<Missing>), Fault> {
+    fn of_venue(&self, venue: &Venue) -> Result<Reply<Snapshot>, Fault> {
         let chosen = match &self.symbols {
             None => most_traded(venue, DEFAULT_QUOTE)?.into_iter().take(DEFAULT_SYMBOLS).collect(),
             Some(symbols) => {
@@ -183,7 +167,7 @@ impl MarketSnapshot {
                 ..Glance::new(instrument, day.map(|day| day.last), *day)
             }
         };
-        Ok((chosen.iter().map(glance).collect(), missing))
+        Ok(from_venue(venue, Snapshot::new(chosen.iter().map(glance).collect(), missing)))
     }
 }
 
@@ -204,9 +188,8 @@ pub struct MarketUniverse {
     search: Option<String>,
     /// A venue's symbols in this quote asset. Default: USDT.
     quote: Option<Symbol>,
-    market: Option<Market>,
-    /// Default: the floor's, or the first that answers.
-    venue: Option<VenueName>,
+    #[serde(flatten)]
+    place: Place,
     /// The most rows to return.
     #[schemars(range(min = 1, max = MOST_ROWS))]
     limit: Option<u32>,
@@ -233,59 +216,54 @@ struct Member {
     min_notional: Money,
 }
 
-impl Command for MarketUniverse {
-    const NAME: &str = "market universe";
-    const RISK: Risk = Risk::NetworkReadonly;
-    const SEATS: &[SeatKind] = seats::READERS;
-    const SCOPE: Scope = Scope::FloorIfAny;
-    const EXAMPLE: &str = r#"{"limit": 10}"#;
-    const ERRORS: &[Code] = NETWORK_ERRORS;
-    const SLOW: bool = true;
-    const TIME: crate::TimeSemantics = crate::TimeSemantics::ClosedByAsOf;
-    const PROVIDERS: &[crate::Covered] = crate::Covered::MARKETS;
-    type Output = Universe;
+public_read!(MarketUniverse, "market universe", r#"{"limit": 10}"#);
 
-    fn run(self, context: &Context) -> Result<Done<Universe>, Fault> {
-        let origin = Origin::choose(context, &[], (self.venue, self.market), None)?;
-        let member = |instrument: &Instrument, glance: Glance| Member {
-            symbol: glance.symbol,
-            market: glance.market,
-            last: glance.last,
-            change_pct: glance.change_pct,
-            quote_volume: glance.quote_volume,
-            step_size: instrument.step_size,
-            min_notional: instrument.min_notional,
+impl PublicRead for MarketUniverse {
+    type Found = Universe;
+
+    fn asks(&self) -> (&[Symbol], Place) {
+        (&[], self.place)
+    }
+
+    fn of_floor(&self, view: &FloorView) -> Result<Reply<Universe>, Fault> {
+        let markets =
+            markets_of(view, self.place.market).map(|id| (view.markets.instrument(id), id));
+        let (page, next) = self.page(markets, |_, id| Glance::of_floor(view, id))?;
+        Ok(from_floor(view, page).paged(next))
+    }
+
+    fn of_venue(&self, venue: &Venue) -> Result<Reply<Universe>, Fault> {
+        let ranked = most_traded(venue, self.quote.as_ref().map_or(DEFAULT_QUOTE, Symbol::as_str))?;
+        let glance = |rules: &Instrument, day: Option<Day>| {
+            Ok(Glance::new(rules, day.map(|it| it.last), day))
         };
-        let reply = match &origin {
-            Origin::Replay(view) => {
-                let of_id =
-                    |id| Ok(member(view.markets.instrument(id), Glance::of_floor(view, id)?));
-                let (page, next) = self
-                    .page(markets_of(view, self.market).map(of_id).collect::<Result<_, Fault>>()?);
-                from_floor(view, page).paged(next)
-            }
-            _ => {
-                let venue = origin.connect(context, self.market.unwrap_or_default())?;
-                let ranked =
-                    most_traded(&venue, self.quote.as_ref().map_or(DEFAULT_QUOTE, Symbol::as_str))?;
-                let of_pair = |(rules, day): &(Instrument, Option<Day>)| {
-                    member(rules, Glance::new(rules, day.map(|day| day.last), *day))
-                };
-                let (page, next) = self.page(ranked.iter().map(of_pair).collect());
-                from_venue(&venue, page).paged(next)
-            }
-        };
-        origin.answer(context, reply)
+        let (page, next) = self.page(ranked.iter().map(|(rules, day)| (rules, *day)), glance)?;
+        Ok(from_venue(venue, page).paged(next))
     }
 }
 
 impl MarketUniverse {
-    fn page(&self, mut members: Vec<Member>) -> (Universe, Option<String>) {
+    /// Only the markets of the page are glanced at.
+    fn page<'a, T>(
+        &self,
+        markets: impl Iterator<Item = (&'a Instrument, T)>,
+        glance: impl Fn(&Instrument, T) -> Result<Glance, Fault>,
+    ) -> Result<(Universe, Option<String>), Fault> {
         let search = self.search.as_deref().unwrap_or_default().trim().to_uppercase();
-        members.retain(|member| member.symbol.as_str().contains(&search));
-        let count = members.len();
-        let rest = (1..).zip(members).skip(self.cursor.unwrap_or(0) as usize);
-        let (symbols, next) = take_page::<u32, _>(rest, self.limit);
-        (Universe { count, symbols }, next)
+        let found = Vec::from_iter(markets.filter(|(it, _)| it.symbol.as_str().contains(&search)));
+        let count = found.len();
+        let member = |(place, (rules, market)): (u32, (&Instrument, T))| {
+            let Glance { symbol, market, last, change_pct, quote_volume, .. } =
+                glance(rules, market)?;
+            let Instrument { step_size, min_notional, .. } = *rules;
+            Ok((
+                place,
+                Member { symbol, market, last, change_pct, quote_volume, step_size, min_notional },
+            ))
+        };
+        let rest = (1..).zip(found).skip(self.cursor.unwrap_or(0) as usize);
+        let members = rest.take(rows_to_fetch(self.limit)).map(member);
+        let (symbols, next) = take_page(members.collect::<Result<Vec<_>, Fault>>()?, self.limit);
+        Ok((Universe { count, symbols }, next))
     }
 }

@@ -196,6 +196,15 @@ fn the_state_stays_small_and_every_minute_is_kept() {
     let minutes = 70 * 250 + 8 * 1440;
     assert_eq!((kept.bars.len(), kept.marks.unwrap().len()), (minutes, minutes));
     assert_eq!(kept.bars.span(), Some(at("05:00:00")..world.exchange.now().floor(MINUTE)));
+    // A read of ten minutes loads no more than them and the loose ones, wherever they lie.
+    for row in (1..minutes - 10).step_by(83) {
+        let span = kept.bars.time[row]..kept.bars.time[row + 10];
+        let lent = view.with_data(Default::default(), span.clone(), |data| {
+            assert!(data.bars.len() < 252);
+            Vec::from_iter(data.bars.between(span.start - MINUTE, span.end).iter())
+        });
+        assert_eq!(lent.unwrap(), Vec::from_iter(kept.bars.slice(row - 1..row + 10).iter()));
+    }
     world.replays_offline();
 }
 

@@ -183,3 +183,27 @@ fn clock_advance_waits_for_a_bar_a_fill_its_limit_or_a_cancellation() {
         (&json!("stop_loss"), &Value::Null)
     );
 }
+
+#[test]
+fn a_floor_follows_the_venues_rules_and_leaves_no_position_off_the_step() {
+    let world = World::new([flat("ETHUSDT", &[])]).open(json!({"venue": "binance"}));
+    let (agent, mut half) = (world.agent(), entry("ETHUSDT", 990));
+    half["quantity"] = "0.5".into();
+    agent.ok("order place", half.clone());
+    world.exchange.change("ETHUSDT", |it| (it.tick, it.step) = (price("0.5"), Quantity::whole(1)));
+    world.set_time("06:10:20");
+    let limit = json!({"symbol": "ETHUSDT", "side": "sell", "type": "limit", "quantity": "0.5"});
+    let at_price = |price: &str| {
+        let mut order = limit.clone();
+        order["price"] = price.into();
+        order
+    };
+    let refusal = agent.call("order place", at_price("1010.01"));
+    assert_eq!(refusal["error"]["details"]["tick_size"], "0.5", "{refusal}");
+    agent.ok("order place", at_price("1010.5"));
+
+    agent.ok("position close", json!({"symbol": "ETHUSDT"}));
+    let refusal = agent.call("order place", half);
+    assert_eq!(refusal["error"]["details"]["step_size"], "1", "{refusal}");
+    world.replays_offline();
+}
