@@ -50,6 +50,7 @@ pub struct Selection {
     pub mark: Option<SeriesInfo>,
     /// Mark bars of any interval, whose opens price the funding events that carry no mark.
     pub funding_mark: Option<SeriesInfo>,
+    /// A perpetual's funding, or else a stock's dividends.
     pub funding: Option<SeriesInfo>,
     /// Open interest and ratios.
     pub readings: Vec<SeriesInfo>,
@@ -86,6 +87,18 @@ impl Catalog {
         self.0.values()
     }
 
+    pub fn of_symbol(&self, symbol: &Symbol) -> impl Iterator<Item = &SeriesInfo> + Clone {
+        let (market, kind) = (Market::Perp, SeriesKind::Bars);
+        let least = SeriesKey {
+            symbol: symbol.clone(),
+            market,
+            kind,
+            interval: None,
+            source: String::new(),
+        };
+        self.0.range(least..).map(|(_, it)| it).take_while(move |it| it.key.symbol == *symbol)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -98,8 +111,8 @@ impl Catalog {
         market: Market,
         wanted: Wanted,
     ) -> Result<Selection, Fault> {
-        let of_market = self.iter().filter(|series| {
-            (&series.key.symbol, series.key.market) == (symbol, market)
+        let of_market = self.of_symbol(symbol).filter(|series| {
+            series.key.market == market
                 && wanted.source.is_none_or(|source| series.key.source == source)
         });
         let stored = of_market.clone().filter(|series| series.key.kind == SeriesKind::Bars);
@@ -141,7 +154,9 @@ impl Catalog {
             }),
             mark: beside(SeriesKind::Mark, &|other| gives(other, interval)),
             funding_mark: beside(SeriesKind::Mark, &|_| true),
-            funding: beside(SeriesKind::Funding, &|_| true),
+            funding: beside(SeriesKind::Funding, &|_| true).or_else(|| {
+                beside(SeriesKind::Dividends, &|other| other.key.interval == bars.key.interval)
+            }),
             readings: (of_market.clone())
                 .filter(|other| {
                     other.key.kind >= SeriesKind::OpenInterest
@@ -159,8 +174,7 @@ impl Catalog {
             let interval = interval.map(|interval| format!("{interval} ")).unwrap_or_default();
             format!("{market} {interval}{kind} ({source}), {} to {}", series.first, series.last)
         };
-        let own = self.iter().filter(|series| series.key.symbol == *symbol);
-        let stored: Vec<_> = own.take(MOST_LISTED).map(describe).collect();
+        let stored: Vec<_> = self.of_symbol(symbol).take(MOST_LISTED).map(describe).collect();
         let fault = fault.with("symbol", symbol);
         if !stored.is_empty() {
             return fault.with("stored", stored);

@@ -28,6 +28,8 @@ pub enum SeriesKind {
     Bars,
     Funding,
     Mark,
+    // Funding events that pay a stock's dividends. They follow from its bars and the facts.
+    Dividends,
     // These are series of `VenueRow`s, each stamped with the start of its period.
     Pool,
     Lending,
@@ -209,7 +211,9 @@ impl Store {
     ) -> Result<T, Fault> {
         Ok(match series.key.kind {
             SeriesKind::Bars | SeriesKind::Mark => read(Rows::Bars(self.bars(series.hash)?.view())),
-            SeriesKind::Funding => read(Rows::Funding(self.funding(series.hash)?.view())),
+            SeriesKind::Funding | SeriesKind::Dividends => {
+                read(Rows::Funding(self.funding(series.hash)?.view()))
+            }
             kind @ (SeriesKind::Pool | SeriesKind::Lending | SeriesKind::Collection) => {
                 read(Rows::Venue(kind, self.venue_rows(series.hash)?.view()))
             }

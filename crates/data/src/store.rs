@@ -196,18 +196,13 @@ impl Store {
         Ok(StoredRows { map: self.open(hash, &[Layout::Venue])?.0, row: PhantomData })
     }
 
-    /// A whole file, for another machine's [`Self::put_bytes`].
-    pub fn bytes(&self, hash: ContentHash) -> Result<Arc<Mmap>, Fault> {
-        self.map(hash)
-    }
-
     pub fn put_bytes(&self, file: &[u8]) -> Result<ContentHash, Fault> {
         self.put(&[file])
     }
 
     /// Reads the whole file, and checks that it still has the hash that names it.
     pub fn verify(&self, hash: ContentHash) -> Result<(), Fault> {
-        let intact = ContentHash::of(&self.map(hash)?) == hash;
+        let intact = ContentHash::of(&self.bytes(hash)?) == hash;
         intact.then_some(()).ok_or_else(|| DATA_CORRUPT.with("hash", hash))
     }
 
@@ -245,7 +240,8 @@ impl Store {
         recent.remove(place)
     }
 
-    fn map(&self, hash: ContentHash) -> Result<Arc<Mmap>, Fault> {
+    /// A whole file, as another machine's [`Self::put_bytes`] takes it.
+    pub fn bytes(&self, hash: ContentHash) -> Result<Arc<Mmap>, Fault> {
         let earlier = self.forget(hash);
         let file = File::open(self.path(hash)).map_err(|error| match error.kind() {
             ErrorKind::NotFound => DATA_MISSING.with("hash", hash),
@@ -270,7 +266,7 @@ impl Store {
 
     fn open(&self, hash: ContentHash, layouts: &[Layout]) -> Result<(Arc<Mmap>, Header), Fault> {
         let corrupt = || DATA_CORRUPT.with("hash", hash);
-        let map = self.map(hash)?;
+        let map = self.bytes(hash)?;
         let (header, body) = map.split_at_checked(size_of::<Header>()).ok_or_else(corrupt)?;
         let header: Header = bytemuck::pod_read_unaligned(header);
         if header.magic == MAGIC && header.version > VERSION {

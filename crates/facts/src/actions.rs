@@ -1,10 +1,12 @@
 //! Splits and dividends, and the factors by which they adjust earlier prices.
 
-use paperfloor_core::{BarColumns, Bars, Fault, Interval, Price, Quantity, Time};
+use paperfloor_core::{
+    BarColumns, Bars, Fault, FundingEvent, Interval, Price, Quantity, Rate, Symbol, Time,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Cited, Day, Decimal, Facts, Family, Span};
+use crate::{Cited, Day, Decimal, Facts, Family, Span, basis};
 
 /// Before an ex-date, a split divides prices by its ratio and multiplies volumes by it, and a
 /// dividend multiplies prices by 1 − dividend / previous close. Factors compound. Any change to
@@ -110,28 +112,79 @@ impl Facts {
         });
         Ok(all)
     }
+
+    pub fn has_actions(&self, symbol: &Symbol) -> bool {
+        self.knows(&topic(symbol.as_str()))
+    }
+
+    fn factors(&self, symbol: &Symbol, adjust: Adjust, bars: Bars) -> Result<Vec<Factor>, Fault> {
+        let actions = self.actions_in_effect(symbol.as_str(), adjust)?;
+        let actions = Vec::from_iter(actions.into_iter().map(|cited| cited.record));
+        Ok(Adjustment::of(&actions, Some(bars)).factors)
+    }
+
+    /// The splits at which these bars jump, which a position held at raw prices would take for a
+    /// crash.
+    pub fn split_times(&self, symbol: &Symbol, bars: Bars) -> Result<Vec<Time>, Fault> {
+        Ok(self.factors(symbol, Adjust::Splits, bars)?.iter().map(|it| it.effective_at).collect())
+    }
+
+    /// Each dividend as a funding event at the last close before its ex-date, which longs receive
+    /// and shorts pay. It has no mark, so it also fits bars that are adjusted for later splits.
+    pub fn dividends(&self, symbol: &Symbol, bars: Bars) -> Result<Vec<FundingEvent>, Fault> {
+        let payment = |Factor { effective_at, exact: (price, ratio), .. }| {
+            let row = bars.rows_known_at(effective_at);
+            let close = bars.time[row.checked_sub(1)?] + bars.interval;
+            // Bars that stop short of the ex-date never show the fall that the payment makes good.
+            let next = *bars.time.get(row).filter(|_| close + Interval::WEEK > effective_at)?;
+            // A bar that opens at a payment is taken to jump after its open. An ex-date's has not.
+            let early = next == close && bars.interval > Interval::MINUTE;
+            let rate = Rate::checked(Decimal::nearest(price * ratio - 1.0).0).ok()?;
+            let time = if early { close - Interval::MINUTE } else { close };
+            (rate < Rate::ZERO).then(|| FundingEvent::new(time, rate, None))
+        };
+        let factors = self.factors(symbol, Adjust::All, bars)?;
+        let mut payments: Vec<FundingEvent> = Vec::new();
+        for event in factors.into_iter().filter_map(payment) {
+            match payments.last_mut().filter(|last| last.time == event.time) {
+                Some(last) => last.rate = last.rate.plus(event.rate)?,
+                None => payments.push(event),
+            }
+        }
+        Ok(payments)
+    }
 }
 
 impl Adjustment {
-    /// `bars` give the close before a dividend whose file did not.
+    /// An action that `bars` were already adjusted for gives no factor. They also give the close
+    /// before a dividend whose file did not.
     pub fn of(actions: &[Action], bars: Option<Bars>) -> Self {
         let mut adjustment = Self::default();
-        for day in actions.chunk_by(|a, b| a.terms.ex_date == b.terms.ex_date) {
+        // What the splits that the bars do not show have divided earlier prices by.
+        let mut shrunk = 1.0;
+        for day in actions.chunk_by(|a, b| a.terms.ex_date == b.terms.ex_date).rev() {
             let of_kind = |kind| day.iter().find(|it| it.terms.kind == kind);
-            let split = of_kind(ActionKind::Split);
-            let ratio = split.map_or(1.0, |split| split.terms.value.to_f64());
+            let (mut split, at) = (of_kind(ActionKind::Split), day[0].terms.effective_at);
+            let new_shares = split.map_or(1.0, |split| split.terms.value.to_f64());
+            let week = bars.map(|bars| bars.known_at(at).between(at - Interval::WEEK, at).close);
+            let week = week.unwrap_or_default();
+            let jumps = |bars: Bars| basis::jumps(bars.close, bars.rows_known_at(at), new_shares);
+            if !week.is_empty() && bars.and_then(jumps) == Some(false) {
+                (split, shrunk) = (None, shrunk * new_shares);
+            }
             let dividend = of_kind(ActionKind::Dividend).and_then(|dividend| {
-                let Terms { value, previous_close, effective_at, .. } = dividend.terms;
-                let week = bars.map(|bars| {
-                    bars.known_at(effective_at).between(effective_at - Interval::WEEK, effective_at)
-                });
-                let stored = || Some(week?.close.last()?.to_f64());
+                let Terms { value, previous_close, .. } = dividend.terms;
+                if previous_close.is_none() && !basis::look_traded(week, shrunk) {
+                    return None;
+                }
+                let stored = || Some(week.last()?.to_f64() * shrunk);
                 let close = previous_close.map(Decimal::to_f64).or_else(stored);
-                let left = close.map(|close| 1.0 - value.to_f64() * ratio / close);
+                let left = close.map(|close| 1.0 - value.to_f64() * new_shares / close);
                 let left = left.filter(|&left| left > 0.0);
                 adjustment.incomplete |= left.is_none();
                 Some((dividend, left?))
             });
+            let ratio = split.map_or(1.0, |_| new_shares);
             let used = Vec::from_iter(split.into_iter().chain(dividend.map(|it| it.0)));
             let Some(first) = used.first() else { continue };
             let price = dividend.map_or(1.0, |it| it.1) / ratio;
@@ -144,6 +197,7 @@ impl Adjustment {
                 exact: (price, ratio),
             });
         }
+        adjustment.factors.reverse();
         adjustment
     }
 

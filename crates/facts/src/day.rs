@@ -34,6 +34,16 @@ impl Day {
         Self(self.0 + Interval::DAY)
     }
 
+    pub(crate) fn next_weekday(self) -> Self {
+        // Day 0 was a Thursday.
+        let days = match (self.0.millis() / Interval::DAY.millis()).rem_euclid(7) {
+            1 => 3,
+            2 => 2,
+            _ => 1,
+        };
+        Self(self.0 + Interval::DAY.times(days))
+    }
+
     pub(crate) fn at(self, hour: i64, zone: &Zone) -> Time {
         placed(self.0 + Interval::HOUR.times(hour), zone)
     }

@@ -103,13 +103,23 @@ fn named(concept: &str) -> (String, &str) {
 }
 
 impl Facts {
+    /// With `form`, only that form and its amendments.
     pub fn filings<'a>(
         &'a self,
         cik: Cik,
+        form: Option<&str>,
         span: &Span,
     ) -> impl Iterator<Item = Result<Cited<'a, Filing>, Fault>> + use<'a> {
+        // Most filings are of other forms, and are passed over without being decoded.
+        let field = |form: String| format!("\"form\":{}", serde_json::Value::from(form));
+        let form = form.map(|form| form.trim().to_uppercase());
+        let fields = form.map(|form| [field(format!("{form}/A")), field(form)]);
+        let wanted = move |fact: &Fact| {
+            let text = str::from_utf8(fact.value).unwrap_or_default();
+            fields.as_ref().is_none_or(|fields| fields.iter().any(|field| text.contains(field)))
+        };
         let facts = self.walk(&list_topic(cik), span).map(|versions| versions.current());
-        facts.map(|fact| Ok(fact.cite(Filing { known_at: fact.known_at, ..fact.read()? })))
+        facts.filter(wanted).map(|it| Ok(it.cite(Filing { known_at: it.known_at, ..it.read()? })))
     }
 
     pub fn figures<'a>(

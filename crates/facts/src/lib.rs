@@ -5,6 +5,7 @@
 //! immutable files, and [`Facts`] reads them as they were known at one time.
 
 pub mod actions;
+mod basis;
 mod batch;
 mod day;
 mod decimal;

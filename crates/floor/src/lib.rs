@@ -12,6 +12,7 @@ mod cycles;
 mod daily;
 mod decide;
 mod desk;
+mod dividends;
 mod documents;
 mod entry;
 mod episode;

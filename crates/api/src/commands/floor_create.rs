@@ -113,7 +113,7 @@ impl Command for FloorCreate {
             charter.venues = self.venues.pin((&charter, &listings), stored, known)?;
             if charter.clock == ClockKind::Replay {
                 let facts = turn.state().facts.open(context.home.store(), Time::NEVER)?;
-                refuse_splits(&facts, &charter, &listings)?;
+                refuse_splits(&facts, (&charter, &listings), context.home.store())?;
             }
             let floor = context.home.create_floor(turn, &name)?;
             let facts = pin_facts(turn, &name, &Default::default());

@@ -65,12 +65,17 @@ impl Command for DataSynthesize {
         let funding = store.put_series(key(SeriesKind::Funding, None), Rows::Funding(&funding))?;
         let made =
             Synthesized { symbol, interval, rows: bars.rows, first: bars.first, last: bars.last };
-        context.on_home(|turn| {
-            turn.emit(HomeEvent::SeriesStored(Box::new(bars)));
-            turn.emit(HomeEvent::SeriesStored(Box::new(funding)));
+        let mut replaced = Vec::new();
+        let done = context.on_home(|turn| {
+            for series in [bars, funding] {
+                replaced.extend(turn.state().catalog.get(&series.key).map(|old| old.hash));
+                turn.emit(HomeEvent::SeriesStored(Box::new(series)));
+            }
             let mut notes = Notes::default();
             notes.prices_from(SYNTHETIC_SOURCE);
             Ok(Reply::new(made).noted(notes))
-        })
+        });
+        context.home.release(context.call(), replaced);
+        done
     }
 }

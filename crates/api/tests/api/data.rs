@@ -151,3 +151,17 @@ fn a_real_folder_is_summed_up_and_listed_in_pages() {
     }
     assert_eq!((paged.len(), Value::from(paged), cursor), (5, listed(&home), Value::Null));
 }
+
+#[test]
+fn an_export_imports_again_as_the_same_market_and_kind() {
+    for (market, kind) in [("spot", "bars"), ("perp", "mark")] {
+        let (home, other) = (TestHome::new(), TestHome::new());
+        let [path, exported] = ["in.csv", "out.parquet"].map(|name| home.folder().join(name));
+        std::fs::write(&path, "time,close\n2025-06-02,1\n2025-06-03,2\n").unwrap();
+        let args = |path| json!({"path": path, "symbol": "XUSDT", "market": market, "kind": kind});
+        home.operator().ok("data import", args(&path));
+        home.operator().ok("data export", args(&exported));
+        let read = other.operator().ok("data import", json!({"path": exported, "symbol": "XUSDT"}));
+        assert_eq!([&read["market"], &read["kind"]], [market, kind]);
+    }
+}

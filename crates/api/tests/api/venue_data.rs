@@ -12,7 +12,7 @@ use crate::{
 /// A floor with one venue on this file, whose clock stands at `start` and has two days to go.
 fn floor_on(file: &str, start: &str, kind: &str, plan: Value) -> Option<TestHome> {
     let (path, home) = (real_data(file)?, TestHome::new());
-    home.operator().ok("data import", json!({"path": path}));
+    home.operator().ok("data import", json!({"path": path, "pool_fee": "0.0005"}));
     let (start, mut bars) = (start.parse::<Time>().unwrap(), minutes(&[[100; 4]; 2880]));
     (-1..).zip(&mut bars.time).for_each(|(row, time)| *time = start + Interval::MINUTE.times(row));
     home.store("XUSDT", Market::Perp, &bars, &[]);

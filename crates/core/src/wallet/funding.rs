@@ -2,7 +2,7 @@
 
 use super::{Clerk, Session, margin::Stake, session::Swing};
 use crate::{
-    Event, Funding, FundingEvent, Market, MarketData, Money, Overflow, Position, PositionId, Price,
+    Event, Funding, FundingEvent, MarketData, Money, Overflow, Position, PositionId, Price,
     Quantity, Rate, Round, Rules, Value, Wallet,
 };
 
@@ -90,10 +90,7 @@ impl<S: FnMut(&Event)> Clerk<'_, S> {
         let quantity = if received > Rate::ZERO { least.max(Quantity::ZERO) } else { most };
         let due = Value::of(mark, quantity)?.times(received, Round::Down)?;
         let amount = due.max(-(self.wallet.available + position.margin));
-        if instrument.market == Market::Spot
-            || position.opened_at > event.time
-            || amount == Money::ZERO
-        {
+        if position.opened_at > event.time || amount == Money::ZERO {
             return Ok(());
         }
         let from_margin = (-amount - self.wallet.available).max(Money::ZERO);

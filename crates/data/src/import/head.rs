@@ -3,10 +3,11 @@
 use paperfloor_core::{Code, Fault, Problem, Symbol};
 
 use super::{
-    Column, DateOrder, DecimalMark, ImportOptions, Zone,
+    Column, DateOrder, DecimalMark, ImportOptions, NameHints, Zone,
     cell_number::is_number,
     cell_time::{Written, is_time},
     header::{self, Label},
+    name::is_dashed_pair,
     plan::Values,
     row::SEVERAL_SYMBOLS,
     shown,
@@ -79,6 +80,26 @@ impl<'a> Head<'a> {
         self.rows[0].get(at).map_or(&[], |cell| cell.trim_ascii())
     }
 
+    pub fn width(&self) -> usize {
+        filled(&self.rows[0])
+    }
+
+    /// What the first row holds under a heading, in lower case.
+    pub fn stated(&self, heading: &str) -> Option<String> {
+        let at = self.labels.iter().position(|label| label.name == heading)?;
+        Some(shown(self.first_cell(at)).to_lowercase())
+    }
+
+    /// Yahoo counts a coin's volume in the quote currency, under the plain heading.
+    pub fn counts_volume_in_quote(&self, hints: &NameHints) -> bool {
+        match self.tickers().and_then(|row| row.get(1)) {
+            Some(ticker) => is_dashed_pair(&shown(ticker)),
+            None => {
+                hints.dashed_pair && (self.has_label("adjclose") || self.has_label("stocksplits"))
+            }
+        }
+    }
+
     fn tickers(&self) -> Option<&Record> {
         self.subheads.iter().find(|row| row.first().is_some_and(|cell| cell == b"Ticker"))
     }
@@ -86,8 +107,8 @@ impl<'a> Head<'a> {
     /// From a column of symbols, Yahoo's row of tickers, or the heading of FRED's one series.
     pub fn symbol(&self) -> Result<Option<Symbol>, Fault> {
         if let Some(row) = self.tickers() {
-            let mut symbols: Vec<_> =
-                row[1..].iter().filter_map(|c| header::symbol_in(c)).collect();
+            let named = row.iter().zip(&self.labels).skip(1).filter(|(_, label)| label.is_known());
+            let mut symbols: Vec<_> = named.filter_map(|(c, _)| header::symbol_in(c)).collect();
             symbols.sort();
             symbols.dedup();
             return match symbols.len() {
@@ -144,12 +165,8 @@ impl<'a> Head<'a> {
         (time, time_of_day): (usize, Option<usize>),
         metatrader: bool,
         options: &ImportOptions,
-        notes: &mut Vec<&'static str>,
     ) -> Result<Option<Zone>, Fault> {
-        let first = self.first_cell(time);
-        if matches!(Written::read(first, Some(DateOrder::Dmy)), Ok(Written::Instant(_)))
-            || matches!(Written::read(first, Some(DateOrder::Mdy)), Ok(Written::Instant(_)))
-        {
+        if self.has_offsets((time, time_of_day)) {
             return Ok(options.timezone.clone());
         }
         let stated = stated_zone(&self.labels, time, time_of_day);
@@ -158,10 +175,19 @@ impl<'a> Head<'a> {
         }
         let funding_export = self.has_label("contracts") && self.has_label("fundinginterval");
         if metatrader || funding_export || stated.is_err() {
-            return Err(ZONE_UNKNOWN.at("timezone").with("first_time", shown(first)));
+            return Err(ZONE_UNKNOWN
+                .at("timezone")
+                .with("first_time", shown(self.first_cell(time))));
         }
-        notes.push("The times carry no zone, and are read as UTC.");
         Ok(None)
+    }
+
+    pub fn has_offsets(&self, (time, time_of_day): (usize, Option<usize>)) -> bool {
+        let cells = [time].into_iter().chain(time_of_day).map(|at| self.first_cell(at));
+        let first = Vec::from_iter(cells).join(&b' ');
+        let is_instant =
+            |order| matches!(Written::read(&first, Some(order)), Ok(Written::Instant(_)));
+        is_instant(DateOrder::Dmy) || is_instant(DateOrder::Mdy)
     }
 
     pub fn notes_on(
@@ -170,15 +196,9 @@ impl<'a> Head<'a> {
         mark: DecimalMark,
     ) -> impl Iterator<Item = &'static str> {
         let closes_only = matches!(values, Values::Bars { prices, .. } if prices[0] == prices[3]);
-        let yahoo_pair =
-            self.tickers().and_then(|row| row.get(1)).is_some_and(|t| t.contains(&b'-'));
         [
             (closes_only, "There are only closes, so each is also its bar's open, high and low."),
             (mark == DecimalMark::Comma, "Commas mark the decimals."),
-            (
-                yahoo_pair,
-                "Yahoo counts a coin's volume in the quote currency; it is kept as written.",
-            ),
         ]
         .into_iter()
         .filter_map(|(applies, note)| applies.then_some(note))

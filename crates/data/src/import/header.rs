@@ -14,6 +14,7 @@ use super::{name::is_money, shown};
 pub enum Column {
     Date,
     Time,
+    CloseTime,
     Open,
     High,
     Low,
@@ -40,6 +41,7 @@ impl Column {
                 "opentime timeopen opentimestamp unix unixtime unixtimestamp timestamp datetime \
                  time starttime start fundingtime calctime gmttime utctime localtime epoch ts t"
             }
+            Self::CloseTime => "closetime timeclose closetimestamp endtime timeend",
             Self::Open => "open openprice priceopen openingprice o",
             Self::High => "high highprice pricehigh h",
             Self::Low => "low lowprice pricelow l",
@@ -53,9 +55,10 @@ impl Column {
     }
 }
 
-const NAMED: [Column; 10] = [
+const NAMED: [Column; 11] = [
     Column::Date,
     Column::Time,
+    Column::CloseTime,
     Column::Open,
     Column::High,
     Column::Low,

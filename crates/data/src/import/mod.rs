@@ -10,6 +10,8 @@ mod delimited;
 mod head;
 mod header;
 mod json;
+mod local_time;
+mod market;
 mod name;
 mod plan;
 mod row;
@@ -40,11 +42,6 @@ use crate::{FILE_SOURCE, OwnedRows, SeriesKey, SeriesKind};
 
 /// The most rows in one import.
 pub const MOST_ROWS: usize = 50_000_000;
-
-/// Binance writes spot and futures bars alike, but for a header on its newer futures files.
-const KLINE_CELLS: usize = 12;
-const MARKET_ASSUMED: &str = "Nothing says which market this is, so it is taken as a perpetual. \
-    Binance's spot files look just like it: for one of those, pass `--market spot`.";
 
 const NO_SYMBOL: Problem = Code::INVALID_ARGUMENT.problem(
     "Neither the file's name nor its content says which symbol it holds.",
@@ -95,6 +92,8 @@ pub struct ImportOptions {
     pub decimal_mark: Option<DecimalMark>,
     /// What each column holds, from the left.
     pub columns: Option<Vec<Column>>,
+    /// Whether the prices of a file with dividends have them taken out.
+    pub adjusted: Option<bool>,
     /// For a pool's file that does not say.
     pub pool_fee: Option<Rate>,
     /// Where two files disagree about a row, the one that starts later wins.
@@ -251,21 +250,14 @@ fn read_file(source: &Source, options: &ImportOptions, room: usize) -> Result<Re
         other => other?,
     };
 
-    let own_symbol = plan.symbol.or(hints.symbol);
+    let own_symbol = plan.symbol.clone().or(hints.symbol);
     let symbol = options.symbol.clone().or(own_symbol.clone());
-    let symbol = symbol.ok_or_else(|| NO_SYMBOL.at("symbol"))?;
-    let said = hints.market.filter(|_| plan.kind == FileKind::Bars);
-    let market = options.market.or(said).unwrap_or_default();
+    let (symbol, market) = (symbol.ok_or_else(|| NO_SYMBOL.at("symbol"))?, plan.market);
     if market == Market::Spot && plan.kind != FileKind::Bars {
         return Err(PERPETUALS_ONLY.at("market"));
     }
-    let mut notes = plan.notes;
-    let is_bare_kline = plan.preamble == 0 && plan.most_cells == KLINE_CELLS;
-    let is_unsaid = options.market.or(said).is_none() && !hints.says_futures;
-    if is_bare_kline && is_unsaid && plan.kind == FileKind::Bars {
-        notes.push(MARKET_ASSUMED);
-    }
-    let interval = tidy::tidy(&mut batch, options.interval, hints.interval, &mut notes)?;
+    let mut notes = plan.notes.clone();
+    let interval = tidy::tidy(&mut batch, &plan, (options.interval, hints.interval), &mut notes)?;
     Ok(ReadFile {
         key: SeriesKey {
             symbol,

@@ -8,6 +8,7 @@ use super::FileKind;
 
 const MONEY: [&str; 11] =
     ["USDT", "USDC", "BUSD", "FDUSD", "USD", "EUR", "GBP", "JPY", "CHF", "CAD", "AUD"];
+const STABLECOINS: &[&str] = MONEY.split_at(4).0;
 const QUOTE_COINS: [&str; 3] = ["BTC", "ETH", "BNB"];
 
 /// As freqtrade names files, and as Binance's archive names files and folders.
@@ -28,7 +29,10 @@ const OTHER_DATA: [&str; 10] = [
 pub struct NameHints {
     pub symbol: Option<Symbol>,
     pub market: Option<Market>,
-    pub says_futures: bool,
+    /// As Kraken names its history: `XBTUSD_1440`.
+    pub in_minutes: bool,
+    /// As Yahoo names a coin: `BTC-USD`.
+    pub dashed_pair: bool,
     pub kind: Option<FileKind>,
     pub interval: Option<Interval>,
     /// freqtrade writes every kind as time, open, high, low, close and volume; a funding rate is
@@ -52,8 +56,13 @@ impl NameHints {
         let archived = |kind| under("daily", &[kind]) || under("monthly", &[kind]);
 
         let freqtrade = freqtrade_pair(stem, extension);
+        let tradingview = tradingview_symbol(&name);
+        let perp = ["futures", "perp", "perps", "perpetual", "swap", "um"].into_iter().any(says)
+            || tradingview.is_some_and(|symbol| symbol.ends_with(".P"))
+            || under("um", &["daily", "monthly"]);
         let spot = freqtrade.as_ref().is_some_and(|(_, spot)| *spot)
             || says("spot")
+            || tradingview.is_some_and(|symbol| STABLECOINS.iter().any(|it| symbol.ends_with(it)))
             || under("spot", &["daily", "monthly"]);
         let kind = if says("funding") || says("fundingRate") {
             Some(FileKind::Funding)
@@ -68,8 +77,9 @@ impl NameHints {
             other_data,
             freqtrade: freqtrade.is_some(),
             symbol: freqtrade.map(|(symbol, _)| symbol).or_else(|| symbol_in(&words, stem)),
-            market: spot.then_some(Market::Spot),
-            says_futures: says("futures") || under("um", &["daily", "monthly"]),
+            market: spot.then_some(Market::Spot).or(perp.then_some(Market::Perp)),
+            in_minutes: stem.split_once('_').is_some_and(|(_, rest)| rest.parse::<u16>().is_ok()),
+            dashed_pair: is_dashed_pair(stem),
             kind,
             interval: words.iter().find_map(|word| word.parse().ok()),
         }
@@ -88,6 +98,16 @@ fn freqtrade_pair(stem: &str, extension: &str) -> Option<(Symbol, bool)> {
         _ => return None,
     };
     Some((assets[..2].concat().parse().ok()?, spot))
+}
+
+/// `BINANCE_BTCUSDT, 60.csv` is spot, and `BINANCE_BTCUSDT.P, 60.csv` is not.
+fn tradingview_symbol(name: &str) -> Option<&str> {
+    Some(name.split_once(", ")?.0.split_once('_')?.1)
+}
+
+/// `BTC-USD`, but not `BRK-B`.
+pub fn is_dashed_pair(name: &str) -> bool {
+    name.split(['-', '_', ' ']).nth(1).is_some_and(is_money) && name.contains('-')
 }
 
 pub fn is_money(asset: &str) -> bool {
@@ -123,15 +143,17 @@ mod tests {
 
     #[test]
     fn names_give_symbol_market_and_kind() {
-        let (spot, mark) = (Some(Market::Spot), Some(FileKind::Mark));
+        let (spot, perp, mark) = (Some(Market::Spot), Some(Market::Perp), Some(FileKind::Mark));
         let cases = [
             ("BTC_USDT-1m.json", Some("BTCUSDT"), spot, None),
             ("BTC_USDT-1m.csv", Some("BTCUSDT"), None, None),
             ("1000PEPE_USDT_USDT-8h-mark.feather", Some("1000PEPEUSDT"), None, mark),
-            ("BINANCE_BTCUSDT.P, 60.csv", Some("BTCUSDT"), None, None),
+            ("BINANCE_BTCUSDT.P, 60.csv", Some("BTCUSDT"), perp, None),
+            ("BINANCE_BTCUSDT, 60.csv", Some("BTCUSDT"), spot, None),
+            ("FX_EURUSD, 60.csv", Some("EURUSD"), None, None),
             ("BTCUSDT_261225-1h-2026-10.zip", Some("BTCUSDT_261225"), None, None),
             ("spot/daily/klines/ETHBTC-1h-2025-01-01.zip", Some("ETHBTC"), spot, None),
-            ("um/daily/markPriceKlines/ETHUSDT-1h-2025-01-01.zip", Some("ETHUSDT"), None, mark),
+            ("um/daily/markPriceKlines/ETHUSDT-1h-2025-01-01.zip", Some("ETHUSDT"), perp, mark),
             ("eth-btc spot.csv", Some("ETHBTC"), spot, None),
             ("AAPL.csv", Some("AAPL"), None, None),
             ("prices_btc.csv", None, None, None),

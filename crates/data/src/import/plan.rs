@@ -1,11 +1,13 @@
 //! Decides from a file's first rows how all of them are read.
 
-use paperfloor_core::{Code, Fault, Problem, Symbol};
+use paperfloor_core::{Code, Fault, Market, Problem, SCALE, Symbol};
 
 use super::{
     Column, DateOrder, DecimalMark, FileKind, ImportOptions, NameHints, Zone,
+    cell_number::PLAIN,
     cell_time::is_time_of_day,
-    head::{Head, Record, filled, leave_out_volume},
+    head::{Head, Record, leave_out_volume},
+    header::Label,
     shown, unlabelled,
 };
 
@@ -16,6 +18,11 @@ const UNLABELLED: Problem = Code::INVALID_ARGUMENT.problem(
 const COLUMN_MISSING: Problem = Code::INVALID_ARGUMENT.problem(
     "A column that is needed was not found.",
     "Name the columns from the left, such as `--columns time,skip,open,high,low,close,volume`.",
+);
+const PERCENT_UNMARKED: Problem = Code::INVALID_ARGUMENT.problem(
+    "Many funding rates are 0.01, which is the usual rate as a percentage and 100 times it as a \
+     fraction.",
+    "Head the column `funding_rate (%)`, or write the rates as fractions.",
 );
 const COLUMN_TWICE: Problem = Code::INVALID_ARGUMENT.problem(
     "Two columns have the same meaning.",
@@ -36,6 +43,15 @@ pub enum Values {
     },
 }
 
+/// Which end of its bar a row's time is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stamp {
+    Open,
+    Close,
+    /// Taken as the open, unless the times say otherwise.
+    Unstated,
+}
+
 #[derive(Debug)]
 pub struct Plan {
     /// How many records come before the rows of data.
@@ -43,7 +59,9 @@ pub struct Plan {
     pub time: usize,
     /// The time of day, where `time` holds only the date.
     pub time_of_day: Option<usize>,
+    pub stamp: Stamp,
     pub values: Values,
+    pub volume_in_quote: bool,
     /// The column that names the symbol, and what it holds in the first row.
     pub symbol_cell: Option<(usize, Vec<u8>)>,
     pub fewest_cells: usize,
@@ -51,6 +69,9 @@ pub struct Plan {
     pub decimal_mark: DecimalMark,
     pub date_order: Option<DateOrder>,
     pub zone: Option<Zone>,
+    /// Neither the file nor the user gives a zone.
+    pub assumes_utc: bool,
+    pub market: Market,
     pub kind: FileKind,
     pub symbol: Option<Symbol>,
     pub described: Vec<String>,
@@ -96,13 +117,30 @@ impl Plan {
         }
         let places = Places { columns: &columns, head: &head };
         let (time, time_of_day) = places.time()?;
+        let names_the_open =
+            |label: &Label| label.name.contains("open") || label.name.contains("start");
+        let stamp = match columns[time] {
+            Column::CloseTime => Stamp::Close,
+            _ if options.columns.is_some() || hints.freqtrade || head.holds_klines() => Stamp::Open,
+            _ if head.labels.get(time).is_some_and(names_the_open) => Stamp::Open,
+            _ => Stamp::Unstated,
+        };
         let has_rate = places.find(Column::FundingRate)?.is_some();
         let has_bars = places.find(Column::High)?.is_some();
         // A name is the weakest witness: `bars_with_funding.csv` holds bars.
         let from_name =
             hints.kind.filter(|&kind| kind != FileKind::Funding || !has_bars || hints.freqtrade);
         let from_columns = if has_rate && !has_bars { FileKind::Funding } else { FileKind::Bars };
-        let kind = options.kind.or(from_name.filter(|_| !has_rate)).unwrap_or(from_columns);
+        let stated = head.stated("kind").filter(|kind| kind == "mark").map(|_| FileKind::Mark);
+        let kind = options.kind.or(stated).or(from_name.filter(|_| !has_rate));
+        if kind.is_none() {
+            head.check_holds_trades()?;
+        }
+        let kind = kind.unwrap_or(from_columns);
+        let market = match options.market {
+            None if kind == FileKind::Bars => head.market(hints)?,
+            given => given.unwrap_or(Market::Perp),
+        };
         let values = places.values(kind)?;
 
         let numeric = match values {
@@ -116,29 +154,48 @@ impl Plan {
         if kind == FileKind::Bars && matches!(values, Values::Bars { volume: None, .. }) {
             notes.push("There is no volume in the base asset, so fills will not be capped.");
         }
-        let zone = head.zone((time, time_of_day), metatrader, options, &mut notes)?;
+        if let Values::Funding { rate, in_percent: false, .. } = values {
+            check_fractions(head.rows, rate, decimal_mark)?;
+        }
+        let zone = head.zone((time, time_of_day), metatrader, options)?;
+        let assumes_utc = zone.is_none() && !head.has_offsets((time, time_of_day));
+        if assumes_utc {
+            notes.push("The times carry no zone, and are read as UTC.");
+        }
         let symbol_cell = places.find(Column::Symbol)?;
         let symbol_cell = symbol_cell.and_then(|at| Some((at, first.get(at)?.clone())));
         let used = || numeric.iter().copied().chain([time]).chain(time_of_day);
-        let width = if head.labels.is_empty() { filled(first) } else { head.labels.len() };
+        let width = if head.labels.is_empty() { head.width() } else { head.labels.len() };
         let needed = used().chain(symbol_cell.as_ref().map(|cell| cell.0)).max().unwrap_or(0) + 1;
         Ok(Self {
             preamble: head.preamble,
             time,
             time_of_day,
+            stamp,
             values,
+            volume_in_quote: head.counts_volume_in_quote(hints),
             symbol_cell,
             fewest_cells: width.min(first.len()).max(needed),
             most_cells: width.max(needed),
             decimal_mark,
             date_order: options.date_order,
             zone,
+            assumes_utc,
+            market,
             kind,
             symbol: named_symbol,
             described: places.describe(time, time_of_day, values),
             notes,
         })
     }
+}
+
+/// Venues rest at 0.01% for weeks on end, and never at 1%.
+fn check_fractions(rows: &[Record], at: usize, mark: DecimalMark) -> Result<(), Fault> {
+    const FEWEST: usize = 3;
+    let rates = rows.iter().filter_map(|row| mark.read(row.get(at)?, PLAIN).ok());
+    let resting = rates.filter(|rate| rate.units == i128::from(SCALE / 100)).count();
+    if resting >= FEWEST.max(rows.len() / 10) { Err(PERCENT_UNMARKED.into()) } else { Ok(()) }
 }
 
 /// Finds the columns by their meaning.
@@ -172,7 +229,11 @@ impl Places<'_> {
                 (date, Some(time))
             }
             (Some(date), None) => (date, None),
-            _ => (self.need(Column::Time)?, None),
+            (_, Some(time)) => (time, None),
+            (None, None) => {
+                let close = self.find(Column::CloseTime)?;
+                (close.ok_or_else(|| self.refuse(COLUMN_MISSING, Column::Time))?, None)
+            }
         })
     }
 
@@ -197,6 +258,7 @@ impl Places<'_> {
         use Column::{Close, Date, FundingRate, High, Low, MarkPrice, Open, Time, Volume};
         let mut used = match time_of_day {
             Some(time_of_day) => vec![(Date, time), (Time, time_of_day)],
+            None if self.columns[time] == Column::CloseTime => vec![(Column::CloseTime, time)],
             None => vec![(Time, time)],
         };
         match values {

@@ -186,10 +186,14 @@ impl Layout {
     }
 }
 
-/// A blank line or a comment. A spreadsheet's `#N/A` beside a number is neither.
+/// A blank line, a comment or a total. A spreadsheet's `#N/A` beside a number is none of them.
 pub fn is_remark<T: AsRef<[u8]>>(cells: &[T]) -> bool {
     let lead = cells.first().map_or(&[][..], |cell| cell.as_ref().trim_ascii());
-    filled(cells) == 0 || lead.starts_with(b"# ") || lead.starts_with(b"#") && filled(cells) == 1
+    let words = lead.starts_with(b"#") || !lead.iter().any(u8::is_ascii_digit);
+    filled(cells) == 0
+        || filled(cells) == 1 && words
+        || lead.starts_with(b"# ")
+        || lead.eq_ignore_ascii_case(b"total")
 }
 
 #[cfg(test)]

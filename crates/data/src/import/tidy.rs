@@ -2,10 +2,17 @@
 
 use std::{cmp::Reverse, collections::HashMap};
 
-use paperfloor_core::{BarColumns, Code, Fault, FundingEvent, Interval, Problem, Quantity, Time};
+use paperfloor_core::{
+    BarColumns, Code, Fault, FundingEvent, Interval, Problem, Quantity, SCALE, Time,
+};
 use rayon::prelude::*;
 
-use super::{Counts, row::Batch, step};
+use super::{
+    Counts, local_time,
+    plan::{Plan, Stamp},
+    row::Batch,
+    step,
+};
 use crate::{OwnedRows, merge::shortest_step, series::opens_on_grid};
 
 pub const DUPLICATES_DIFFER: Problem = Code::INVALID_ARGUMENT.problem(
@@ -16,6 +23,10 @@ pub const INTERVAL_UNKNOWN: Problem = Code::INVALID_ARGUMENT.problem(
     "The rows do not show how long a bar is.",
     "Pass `interval`, such as `--interval 1h`.",
 );
+const STAMPS_UNCLEAR: Problem = Code::INVALID_ARGUMENT.problem(
+    "The times run from one bar past midnight to midnight, as if each were its bar's close.",
+    "Head the column `close_time` or `open_time`, or call it `close_time` or `time` in `--columns`.",
+);
 const IRREGULAR: Problem = Code::INVALID_ARGUMENT.problem(
     "The bars' times do not keep to one interval.",
     "Mend or remove the row, or pass the right `interval`. Monthly bars cannot be imported.",
@@ -24,15 +35,19 @@ const IRREGULAR: Problem = Code::INVALID_ARGUMENT.problem(
 /// Returns the interval, which funding does not have.
 pub fn tidy(
     batch: &mut Batch,
-    given: Option<Interval>,
-    named: Option<Interval>,
+    plan: &Plan,
+    (given, named): (Option<Interval>, Option<Interval>),
     notes: &mut Vec<&'static str>,
 ) -> Result<Option<Interval>, Fault> {
     settle_repeated_hours(batch);
     let bars = match &mut batch.rows {
         OwnedRows::Bars(bars) => bars,
         OwnedRows::Funding(events) => {
-            return tidy_funding(events, &mut batch.counts).map(|()| None);
+            tidy_funding(events, &mut batch.counts)?;
+            if plan.assumes_utc {
+                local_time::check_funding(events)?;
+            }
+            return Ok(None);
         }
         _ => unreachable!("a batch holds bars or funding"),
     };
@@ -43,14 +58,49 @@ pub fn tidy(
     }
     if !bars.time.is_sorted_by(|one, next| one < next) {
         sort(bars);
+        if plan.assumes_utc {
+            local_time::check_repeats(bars.view())?;
+        }
         drop_duplicates(bars, &mut batch.counts)?;
     }
     // Two rows show one step, which may be a gap.
     let stated = given.or(named.filter(|_| bars.time.len() < 3));
     let interval = stated.or_else(|| usual_step(&bars.time));
     bars.interval = interval.ok_or_else(|| INTERVAL_UNKNOWN.at("interval"))?;
-    batch.counts.restamped = restamp(&mut bars.time, bars.interval)?;
+    batch.counts.restamped = move_to_opens(&mut bars.time, bars.interval, plan.stamp)?;
+    if plan.assumes_utc {
+        local_time::check_bars(bars.view())?;
+    }
+    if let Some(volumes) = bars.volume.as_mut().filter(|_| plan.volume_in_quote) {
+        for (volume, close) in volumes.iter_mut().zip(&bars.close) {
+            let units = volume.units().saturating_mul(SCALE.into()) / i128::from(close.units());
+            *volume = Quantity::from_units(units).min(Quantity::LARGEST);
+        }
+        notes.push(
+            "Yahoo counts a coin's volume in the quote currency, so it is divided by the close.",
+        );
+    }
     Ok(Some(bars.interval))
+}
+
+/// Returns how many times were moved.
+fn move_to_opens(times: &mut [Time], interval: Interval, stamp: Stamp) -> Result<u64, Fault> {
+    let (first, last) = (times[0], times[times.len() - 1]);
+    let is_midnight = |time: Time| time.floor(Interval::DAY) == time;
+    let ends_days = interval < Interval::DAY && is_midnight(first - interval) && is_midnight(last);
+    if stamp == Stamp::Unstated && ends_days {
+        return Err(STAMPS_UNCLEAR.at("columns").with("first", first).with("last", last));
+    }
+    if stamp != Stamp::Close {
+        return restamp(times, interval);
+    }
+    // A close is written as the next open, or a second or a millisecond before it.
+    let (grain, early) =
+        if interval >= Interval::MINUTE { (Interval::MINUTE, 1000) } else { (Interval::SECOND, 1) };
+    for time in &mut *times {
+        *time = Time::from_millis(time.millis() + early).floor(grain) - interval;
+    }
+    restamp(times, interval).map(|_| times.len() as u64)
 }
 
 /// A time in the hour that clocks repeat is its second occurrence if the first has gone by, or if

@@ -8,8 +8,11 @@ use crate::SeriesKind;
 const YEAR_MILLIS: f64 = 365.0 * Interval::DAY.millis() as f64;
 /// Only a token of 18 decimals against a dollar of 6 has ticks this far from 0.
 const LEAST_TICK_WITH_KNOWN_DECIMALS: f64 = 150_000.0;
-const USUAL_POOL_FEE: f64 = 0.0005;
 
+const FEE_UNKNOWN: Problem = Code::INVALID_ARGUMENT.problem(
+    "The file has a pool's swaps, but not the fee that they paid.",
+    "Pass the pool's fee as a fraction, such as `--pool-fee 0.0005` or `--pool-fee 0.003`.",
+);
 const DECIMALS_UNKNOWN: Problem = Code::INVALID_ARGUMENT.problem(
     "The file has raw amounts, and its ticks do not show its tokens' decimals.",
     "Save it with the header `time,price,tvl,fee_yield`.",
@@ -85,8 +88,7 @@ impl Layout {
                  A pool with no dollar token is left out.",
             ),
             Self::PoolTicks => Some(
-                "The file names neither tokens nor fee. It is read as a token of 18 decimals \
-                 against a dollar of 6, with a fee of `pool_fee` (default 0.0005).",
+                "The file names no tokens. Its ticks are those of 18 decimals against a dollar of 6.",
             ),
             Self::Apy => Some("The APY is read as a percentage, with any reward tokens in it."),
             _ => None,
@@ -100,7 +102,6 @@ impl Layout {
         interval: Interval,
         pool_fee: Option<Rate>,
     ) -> Result<Vec<Option<[f64; 4]>>, Fault> {
-        let fee = pool_fee.map_or(USUAL_POOL_FEE, Rate::to_f64);
         let total = |at: usize| rows.iter().map(|row| row.1[at]).sum::<f64>();
         // The dollar is the token whose volume is the volume in dollars.
         let is_dollar = |token: &usize| (total(2 + token) / total(4) - 1.0).abs() < 0.05;
@@ -115,6 +116,7 @@ impl Layout {
                     if tick.abs() < LEAST_TICK_WITH_KNOWN_DECIMALS {
                         return Err(DECIMALS_UNKNOWN.into());
                     }
+                    let fee = pool_fee.ok_or_else(|| FEE_UNKNOWN.at("pool_fee"))?.to_f64();
                     let earned = full_range_share(tick, [in0, in1]) * fee / liquidity;
                     let rate = earned * YEAR_MILLIS / interval.millis() as f64;
                     let root = root_of_tick(-tick.abs());

@@ -1,6 +1,7 @@
 //! The store, the catalog and the importers, through the crate's public interface.
 
 mod catalog;
+mod evidence;
 mod packed;
 mod real;
 mod refusals;

@@ -29,20 +29,20 @@ fn summary(series: &ImportedSeries) -> String {
 }
 
 const FORMATS: &str = "\
-cryptodatadownload/Binance_BTCUSDT_d.csv||BTCUSDT perp bars 1d 3142 2017-08-17 2026-03-30 4285.08 66797.37
+cryptodatadownload/Binance_BTCUSDT_d.csv||BTCUSDT spot bars 1d 3142 2017-08-17 2026-03-30 4285.08 66797.37
 cryptodatadownload/BTCUSDT_Binance_futures_data_hour.csv||BTCUSDT perp bars 1h 3599 2020-08-02T02:00 2020-12-30 11940.59 27623.41
-cryptodatadownload/Binance_BTCUSDT_1h.csv||BTCUSDT perp bars 1h 29532 2017-08-17T04:00 2020-12-30 4308.83 27392.05
+cryptodatadownload/Binance_BTCUSDT_1h.csv||BTCUSDT spot bars 1h 29532 2017-08-17T04:00 2020-12-30 4308.83 27392.05
 ninjabot/btc-1h.csv|symbol BTCUSDT|BTCUSDT perp bars 1h 4309 2020-11-17 2021-05-16 16806.09 47283.43
 ninjabot/btc-1d-header.csv|symbol BTCUSDT|BTCUSDT perp bars 1d 14 2021-04-26 2021-05-09 54001.39 57479.24
-tradingview/BINANCE_BTCUSDT, 60.csv||BTCUSDT perp bars 1h 1902 2024-01-21T14:00 2024-04-09T19:00 41787.5 68804
-kraken/XBTUSD_1440.csv||XBTUSD perp bars 1d 3727 2013-10-06 2023-12-31 122 42241.1
-binance-rest/klines.json|symbol ADAUSDT|ADAUSDT perp bars 1m 500 2024-11-16T09:07 2024-11-16T17:26 0.7244 0.7541
-binance-vision/BTCUSDT-1d-2021-05.zip||BTCUSDT perp bars 1d 31 2021-05-01 2021-05-31 57800.37 37253.81
-binance-vision/BTCUSDT-1d-2024-12.zip||BTCUSDT perp bars 1d 31 2024-12-01 2024-12-31 97185.18 93576
-binance-vision/BTCUSDT-1d-2025-01.zip||BTCUSDT perp bars 1d 31 2025-01-01 2025-01-31 94591.79 102429.56
+tradingview/BINANCE_BTCUSDT, 60.csv||BTCUSDT spot bars 1h 1902 2024-01-21T14:00 2024-04-09T19:00 41787.5 68804
+kraken/XBTUSD_1440.csv||XBTUSD spot bars 1d 3727 2013-10-06 2023-12-31 122 42241.1
+binance-rest/klines.json|symbol ADAUSDT|ADAUSDT spot bars 1m 500 2024-11-16T09:07 2024-11-16T17:26 0.7244 0.7541
+binance-vision/BTCUSDT-1d-2021-05.zip||BTCUSDT spot bars 1d 31 2021-05-01 2021-05-31 57800.37 37253.81
+binance-vision/BTCUSDT-1d-2024-12.zip||BTCUSDT spot bars 1d 31 2024-12-01 2024-12-31 97185.18 93576
+binance-vision/BTCUSDT-1d-2025-01.zip||BTCUSDT spot bars 1d 31 2025-01-01 2025-01-31 94591.79 102429.56
 binance-vision/BTCUSDT-1h-2025-05.csv||BTCUSDT perp bars 1h 744 2025-05-01 2025-05-31T23:00 94358.9 104544.7
 binance-vision/BTCUSDT-5m-2025-10.csv||BTCUSDT perp bars 5m 8928 2025-10-01 2025-10-31T23:55 114166.8 109557.3
-binance-vision/ADABTC-1m-2021-11-27.csv||ADABTC perp bars 1m 10 2021-11-27 2021-11-27T00:09 0.00002854 0.00002865
+binance-vision/ADABTC-1m-2021-11-27.csv||ADABTC spot bars 1m 10 2021-11-27 2021-11-27T00:09 0.00002854 0.00002865
 binance-funding/Funding Rate History_BTCUSDT Perpetual_2022-02-11.csv|zone America/Denver|BTCUSDT perp funding - 2656 2019-09-10T08:00 2022-02-11T08:00 0.0001 -0.000053
 binance-funding/Funding Rate History_BTCUSDT Perpetual_2025-06-18.csv|zone UTC+8|BTCUSDT perp funding - 6325 2019-09-10T08:00 2025-06-18T08:00 0.0001 0.00003694
 yfinance/BTC-USD.csv||BTCUSD perp bars 1d 4058 2014-09-17 2025-10-27 457.33401489 115290.96875
@@ -133,7 +133,7 @@ fn local_funding_times_land_on_the_eight_hour_marks_through_daylight_saving() {
 #[test]
 fn a_folder_joins_the_files_of_one_series() {
     let Some(archive) = read("formats/binance-vision", "") else { return };
-    let daily = "BTCUSDT perp bars 1d 93 2021-05-01 2025-01-31 57800.37 102429.56";
+    let daily = "BTCUSDT spot bars 1d 93 2021-05-01 2025-01-31 57800.37 102429.56";
     assert_eq!(archive.iter().map(summary).next_back().unwrap(), daily);
     // The same hundred bars as Feather floats and as JSON text agree to the last place.
     assert_eq!(read("formats/freqtrade", "").unwrap().len(), 5);

@@ -271,15 +271,3 @@ fn a_freqtrade_folder_gives_funding_in_either_form_and_no_index_as_bars() {
     let alone = read_files(&folder.path().join(files[2].0), &ImportOptions::default());
     assert_eq!(alone.unwrap_err().field_path(), Some("kind"));
 }
-
-#[test]
-fn a_binance_file_that_could_be_spot_is_not_silently_a_perpetual() {
-    let rows = "1735689600000000,2,3,1,2,5,0,10,7,1,2,0\n1735776000000000,2,3,1,2,5,0,10,7,1,2,0\n";
-    let warns = |name, market| {
-        let series = import(name, rows, &ImportOptions { market, ..Default::default() }).unwrap();
-        series.files[0].notes.iter().any(|note| note.contains("--market spot"))
-    };
-    assert!(warns("BTCUSDT-1d-2025-01.csv", None));
-    assert!(!warns("BTCUSDT-1d-2025-01.csv", Some(paperfloor_core::Market::Perp)));
-    assert!(!warns("BTCUSDT-1d-spot.csv", None) && !warns("BTCUSDT-1d-futures.csv", None));
-}

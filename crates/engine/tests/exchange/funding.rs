@@ -131,8 +131,8 @@ fn after_a_large_receipt_nothing_closes_at_better_than_the_close() {
 }
 
 #[test]
-fn spot_has_no_funding() {
+fn a_spot_holding_receives_a_dividend() {
     let mut scene = Scene::new("100");
     scene.instruments[0].market = Market::Spot;
-    scene.open("quantity=1").funding(1, "0.01", None).bar("100").saw(&[]);
+    scene.open("quantity=1").funding(1, "-0.01", None).bar("100").saw(&["funding 1"]);
 }

@@ -13,6 +13,7 @@ use super::{
 use crate::{
     Day, Decimal, Provider,
     actions::{ActionKind, Terms, rescale, topic},
+    basis,
     day::NEW_YORK,
 };
 
@@ -21,11 +22,13 @@ const SPLITS: &str = "stocksplits splits split splitratio";
 const DIVIDENDS: &str = "dividends dividend";
 const ANNOUNCED: &str = "knownat declarationdate announced";
 
-/// A smaller split cannot be told from a day's move, and is taken to be in the prices.
-const SMALLEST_VISIBLE_SPLIT: f64 = 1.2;
 /// Some of Yahoo's files change their basis a few bars before the split.
 const BARS_OF_DOUBT: usize = 5;
 
+const BASIS_UNKNOWN: Problem = Code::INVALID_ARGUMENT.problem(
+    "The file does not show whether its dividends are already taken out of its prices.",
+    "Pass `--adjusted true` if they are, as yfinance's are by default, or else `--adjusted false`.",
+);
 const NO_SYMBOL: Problem = Code::INVALID_ARGUMENT.problem(
     "Neither the file's name nor its content says whose splits and dividends it holds.",
     "Pass `symbol`, such as `--symbol AAPL`.",
@@ -154,7 +157,7 @@ fn restore_dividends(reader: &mut Reader, events: &mut [Event]) {
     }
 }
 
-/// Stores the file's actions, and makes its bars raw again where it had adjusted them for splits.
+/// Stores the file's actions, and makes its bars raw again where it had adjusted them.
 pub fn beside_bars(
     reader: &mut Reader,
     file: File,
@@ -176,36 +179,69 @@ pub fn beside_bars(
         reader
             .note("Prices that the file had adjusted for a later split are stored as they traded.");
     }
+    let is_dividend = |(event, _): &(&mut Event, usize)| event.terms.kind == ActionKind::Dividend;
+    let mut paid = Vec::new();
+    for (Event { terms, .. }, row) in events.iter_mut().zip(rows.clone()).filter(is_dividend) {
+        let written = terms.value.to_f64();
+        terms.value = Decimal::nearest(written * scales.get(row).unwrap_or(&1.0));
+        // On the day of a split, the close before it is that of several new shares.
+        paid.extend(row.checked_sub(1).map(|before| (row, written * scales[before])));
+    }
+    if holds_dividends(reader, &table, bars, &paid)? {
+        put_dividends_back(bars, &paid);
+        reader.note("Prices that the file had adjusted for dividends are stored as they traded.");
+    }
     for (event, row) in events.iter_mut().zip(rows) {
-        let Event { terms, announced, .. } = event;
-        if terms.kind == ActionKind::Dividend {
-            terms.value = Decimal::nearest(terms.value.to_f64() * scales.get(row).unwrap_or(&1.0));
-            // What is announced ahead must not carry a close from after the announcement.
-            let close = bars.close[..row].last().filter(|_| !*announced);
-            terms.previous_close = close.map(|close| Decimal(close.units().into()));
-            if !table.header.has("adjclose") {
-                reader.note("With no Adj Close column, the file's prices may already hold its dividends. Export it with auto_adjust=False.");
-            }
+        // What is announced ahead must not carry a close from after the announcement.
+        if event.terms.kind == ActionKind::Dividend && !event.announced {
+            let close = bars.close[..row].last();
+            event.terms.previous_close = close.map(|close| Decimal(close.units().into()));
         }
         event.put(reader, symbol.as_str());
     }
     Ok(())
 }
 
+/// The row of an ex-date, and what one share of the row before it was paid.
+type Paid = (usize, f64);
+
+/// yfinance drops `Adj Close` when it adjusts the other prices. Both that and the prices must agree.
+fn holds_dividends(
+    reader: &Reader,
+    table: &Table,
+    bars: &BarColumns,
+    paid: &[Paid],
+) -> Result<bool, Fault> {
+    let Some(&(row, _)) = paid.first() else { return Ok(false) };
+    let is_yahoos = table.header.has("stocksplits");
+    match (reader.options.adjusted, basis::look_traded(&bars.close[..row], 1.0)) {
+        (Some(told), _) => Ok(told),
+        _ if table.header.has("adjclose adjustedclose") => Ok(false),
+        (None, traded) if traded != is_yahoos => Ok(is_yahoos),
+        _ => Err(BASIS_UNKNOWN.at("adjusted")),
+    }
+}
+
+/// An adjusted close is the raw one less the dividend, times the factors of all later dividends.
+fn put_dividends_back(bars: &mut BarColumns, paid: &[Paid]) {
+    let mut scale = 1.0;
+    for (at, &(row, cash)) in paid.iter().enumerate().rev() {
+        scale += cash / bars.close[row - 1].to_f64();
+        let start = paid[..at].last().map_or(0, |earlier| earlier.0);
+        (start..row).for_each(|row| rescale(bars, row, scale, 1.0));
+    }
+}
+
 /// For each bar, what its prices must be multiplied by to be as they traded. A split comes with
-/// the row of its ex-date. Prices that do not jump there were adjusted for it.
+/// the row of its ex-date. Prices that are not seen to jump there were adjusted for it.
 fn raw_scales(bars: &BarColumns, splits: impl Iterator<Item = (usize, f64)>) -> Vec<f64> {
     let count = bars.time.len();
     let mut scales = vec![1.0; count];
     for (ex_row, ratio) in splits.filter(|&(row, _)| row < count) {
-        let size = libm::log(ratio);
-        let jumps = |row: &usize| {
-            let fall = libm::log(bars.close[row - 1].to_f64() / bars.close[*row].to_f64());
-            (fall - size).abs() < size.abs() / 2.0
-        };
-        let visible = size.abs() >= libm::log(SMALLEST_VISIBLE_SPLIT);
         let mut doubtful = (ex_row.saturating_sub(BARS_OF_DOUBT).max(1)..=ex_row).rev();
-        let first_adjusted = doubtful.find(|row| visible && jumps(row)).unwrap_or(0);
+        let first_adjusted =
+            doubtful.find(|&row| basis::jumps(&bars.close, row, ratio) == Some(true));
+        let first_adjusted = first_adjusted.unwrap_or(0);
         scales[first_adjusted..ex_row].iter_mut().for_each(|scale| *scale *= ratio);
     }
     scales

@@ -26,6 +26,8 @@ const NO_FUND: Problem = Code::INVALID_ARGUMENT.problem(
     "Neither the file's name nor its content gives the fund's ticker.",
     "Pass `symbol`, such as `--symbol IVV`.",
 );
+const BAD_FUND: Problem = Code::INVALID_ARGUMENT
+    .problem("A fund's ticker is not in plain letters and digits.", "Mend the cell at `line`.");
 
 pub fn is_header(header: &Header) -> bool {
     header.has(NAME) && header.has(WEIGHT) && header.has("ticker issuerticker cusip isin")
@@ -67,6 +69,9 @@ pub fn read(reader: &mut Reader, file: File) -> Result<(), Fault> {
         let named = told.map(|symbol| symbol.as_str()).or(file.leading_name()).map(String::from);
         let fund = label(row, fund).or(named).map(|name| Family::Etf.subject(&name).subject);
         let fund = fund.filter(|name| !name.is_empty()).ok_or_else(|| NO_FUND.at("symbol"))?;
+        if !fund.is_ascii() {
+            return Err(table.fault(BAD_FUND, row, table.header.find("fund")));
+        }
         let day = date.map(|at| table.day(row, at)).transpose()?.or(stated);
         let day = day.or(day_told).ok_or_else(|| UNDATED.at("known_at"))?;
         lists.entry((fund, day)).or_default().push(Holding {
@@ -85,11 +90,16 @@ pub fn read(reader: &mut Reader, file: File) -> Result<(), Fault> {
         let checked = !reader.told.downloaded && Some(day) != day_told;
         let earliest = Some(day.midnight()).filter(|_| checked);
         let earliest = earliest.map(|time| if is_arks { time - ARKS_LEAD } else { time });
-        let known_at = reader.dated(Some(day.end(zone)), earliest)?;
+        // Others publish a day's holdings by the next session.
+        let published = if is_arks { day } else { day.next_weekday() };
+        let known_at = reader.dated(Some(published.end(zone)), earliest)?;
         reader.batch.put(&topic(&fund), (day.midnight(), ""), known_at, &holdings);
     }
     if reader.told.known_at.is_none() {
-        reader.note("Holdings give only a date, so they are known from the end of that day.");
+        reader.note(match is_arks {
+            true => "ARK's holdings are known from the end of the day that they are dated.",
+            false => "Holdings are known from the end of the next weekday, by when they are out.",
+        });
     }
     Ok(())
 }

@@ -24,7 +24,7 @@ use crate::{
 
 const SPLIT_ADJUSTED: Caveat = Caveat {
     code: "split_adjusted",
-    message: "Prices and quantities are in the shares of the run's end. Dividends are not paid.",
+    message: "Prices and quantities are in the shares of the run's end.",
 };
 const NO_SWEEP: Problem = Code::USAGE.problem("This backtest is no sweep.", "Give it a `grid`.");
 const REFUSED: Caveat = Caveat {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use paperfloor_core::{Code, Fault, Interval, Problem, Symbol, Time};
+use paperfloor_core::{Code, Fault, Interval, Market, Problem, Symbol, Time};
 use paperfloor_data::{Catalog, Rows, SeriesInfo, SeriesKey, SeriesKind, Wanted};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -98,7 +98,15 @@ impl DataExport {
         if rows.is_empty() {
             return Err(NO_ROWS.at("from"));
         }
-        let table = rows.table();
+        // Without these an import would take the file for a perpetual's trades.
+        let mut table = rows.table();
+        match (key.kind, key.market) {
+            (SeriesKind::Bars, Market::Spot) => {
+                table = table.text("market", |_| key.market.to_string())
+            }
+            (SeriesKind::Mark, _) => table = table.text("kind", |_| key.kind.to_string()),
+            _ => {}
+        }
         let written = table.write(&self.path, self.overwrite.unwrap_or(false))?;
         let coverage = Coverage::new(key, written.rows, rows.first_and_last());
         let exported = Exported { coverage, columns: table.names(), bytes: written.bytes };

@@ -32,7 +32,7 @@ pub struct DataImport {
     symbol: Option<Symbol>,
     /// Default: what the columns or the name say.
     kind: Option<FileKind>,
-    /// Default: perp, unless the file's name says spot.
+    /// Default: the one that an exchange's file shows, and perp for any other table.
     market: Option<Market>,
     /// A bar's length, such as 1h. Default: what the times show.
     interval: Option<Interval>,
@@ -41,7 +41,7 @@ pub struct DataImport {
     /// The size step to trade on, in place of the published or assumed one.
     step_size: Option<Quantity>,
     /// The zone of times written without an offset, such as Europe/Athens or UTC+8. Default: UTC,
-    /// except in exports known to use local time.
+    /// unless the times look local.
     timezone: Option<Zone>,
     /// Whether 01/02/2024 has the day or the month first, where no row settles it.
     date_order: Option<DateOrder>,
@@ -50,7 +50,9 @@ pub struct DataImport {
     /// What each column holds, from the left, where the file does not say.
     #[schemars(length(min = 2, max = 1000))]
     columns: Option<Vec<Column>>,
-    /// The fee of a pool whose file has only ticks and raw amounts. Default 0.0005.
+    /// Whether prices beside dividends have them taken out, where the file does not show it.
+    adjusted: Option<bool>,
+    /// The fee of a pool whose file has only ticks and raw amounts, such as 0.003.
     pool_fee: Option<Rate>,
     /// The name of a macro series, such as GDP, where the file does not give it.
     #[schemars(length(min = 1, max = 64))]
@@ -120,6 +122,9 @@ impl Command for DataImport {
             if let Some(stored) = stocking.commit(turn, &mut reply.notes)? {
                 reply.data.add_facts(stored);
             }
+            if !self.is_dry_run() {
+                touched.extend(context.home.derive_dividends(turn)?);
+            }
             Ok(reply)
         });
         stocking.end(context);
@@ -155,6 +160,7 @@ impl DataImport {
             date_order: self.date_order,
             decimal_mark: self.decimal_mark,
             columns: self.columns.clone(),
+            adjusted: self.adjusted,
             pool_fee: self.pool_fee,
             replace: self.replace.unwrap_or(false),
         };

@@ -44,9 +44,8 @@ impl Filter {
 
     /// Never empty.
     fn find(&self, catalog: &Catalog, symbol: &Symbol) -> Result<Vec<SeriesInfo>, Fault> {
-        let wanted =
-            |series: &&SeriesInfo| series.key.symbol == *symbol && self.admits(&series.key);
-        let found: Vec<_> = catalog.iter().filter(wanted).cloned().collect();
+        let found = catalog.of_symbol(symbol).filter(|series| self.admits(&series.key));
+        let found: Vec<_> = found.cloned().collect();
         if found.is_empty() {
             return Err(catalog.with_stored(NO_SERIES.at("symbol"), symbol));
         }

@@ -54,6 +54,7 @@ impl Command for DataRemove {
                 hashes.push(series.hash);
                 turn.emit(HomeEvent::SeriesRemoved(series.key));
             }
+            hashes.extend(context.home.derive_dividends(turn)?);
             Ok(Reply::new(Removal { removed }))
         })?;
         context.home.release(context.call(), hashes);

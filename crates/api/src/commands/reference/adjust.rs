@@ -1,6 +1,7 @@
 //! Splits and dividends, where they meet bars.
 
-use paperfloor_core::{BarColumns, Bars, Code, Fault, Problem, Symbol, Time};
+use paperfloor_core::{BarColumns, Bars, Code, Fault, Instrument, MarketId, Problem, Symbol, Time};
+use paperfloor_data::Store;
 use paperfloor_facts::{
     Facts, Origin,
     actions::{Action, Adjust, Adjustment, POLICY},
@@ -79,13 +80,17 @@ impl Adjusting {
 }
 
 /// A floor fills at raw prices, where a split would pass for a crash.
-pub fn refuse_splits(facts: &Facts, charter: &Charter, listings: &[Listing]) -> Result<(), Fault> {
-    let tradable =
-        |symbol: &&Symbol| charter.law.symbols.as_ref().is_none_or(|all| all.contains(symbol));
-    for symbol in listings.iter().map(|listing| &listing.instrument.symbol).filter(tradable) {
-        let splits = facts.actions_in_effect(symbol.as_str(), Adjust::Splits)?;
-        let mut times = splits.iter().map(|split| split.record.terms.effective_at);
-        if let Some(time) = times.find(|&time| charter.start < time && time < charter.end) {
+pub fn refuse_splits(
+    facts: &Facts,
+    (charter, listings): (&Charter, &[Listing]),
+    store: &Store,
+) -> Result<(), Fault> {
+    for Listing { instrument: Instrument { symbol, .. }, history, .. } in listings {
+        if charter.law.symbols.as_ref().is_some_and(|tradable| !tradable.contains(symbol)) {
+            continue;
+        }
+        let times = facts.split_times(symbol, history.data(MarketId::default(), store)?.bars)?;
+        if let Some(time) = times.iter().find(|&&time| charter.start < time && time < charter.end) {
             return Err(SPLIT_IN_SPAN.at("end").with("symbol", symbol).with("split_at", time));
         }
     }

@@ -55,14 +55,7 @@ impl FilingList {
 
     fn read(&self, reading: &Reading) -> Result<Reply<Filings>, Fault> {
         let (cik, span) = (filer(reading, &self.entity)?, self.paging.between(self.from, self.to)?);
-        let wanted = |Filing { form: own, .. }: &Filing| {
-            let is = |form: &String| {
-                [own, own.trim_end_matches("/A")].contains(&&*form.trim().to_uppercase())
-            };
-            self.form.as_ref().is_none_or(is)
-        };
-        let rows = reading.facts.filings(cik, &span);
-        let rows = rows.filter(|row| row.as_ref().map_or(true, |row| wanted(&row.record)));
+        let rows = reading.facts.filings(cik, self.form.as_deref(), &span);
         self.paging.page(reading, (rows, &span), |filings| Filings { cik, filings })
     }
 }

@@ -88,6 +88,7 @@ impl Command for FactsRemove {
             }
             touched.extend(before.hashes());
             turn.emit(HomeEvent::FactsStored(after));
+            touched.extend(context.home.derive_dividends(turn)?);
             Ok(Reply::new(subject))
         });
         context.settle_facts(touched);

@@ -1,6 +1,8 @@
 //! Damaged input to the parsers is taken or refused with a code, and never meets a bug.
 
+mod facts;
 mod mutate;
+mod packed;
 
 use std::{fmt::Debug, fs};
 

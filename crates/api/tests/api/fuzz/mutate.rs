@@ -91,6 +91,19 @@ impl Mutator {
         bytes
     }
 
+    /// As [`Self::bytes`], but most often of the same length, since a binary file checks that first.
+    pub fn scratched(&mut self, sample: &[u8]) -> Vec<u8> {
+        if self.below(4) == 0 {
+            return self.bytes(sample);
+        }
+        let mut bytes = sample.to_vec();
+        for _ in 0..*self.pick(&[1, 2, 8]) {
+            let (at, any) = (self.below(bytes.len()), self.0.random());
+            bytes[at] = *self.pick(&[0, 0x7f, 0x80, 0xff, any]);
+        }
+        bytes
+    }
+
     pub fn text(&mut self, sample: &str) -> String {
         String::from_utf8_lossy(&self.bytes(sample.as_bytes())).into()
     }

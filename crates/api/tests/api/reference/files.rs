@@ -49,6 +49,21 @@ fn a_correction_is_a_later_version_and_never_overwrites() {
 }
 
 #[test]
+fn holdings_as_of_a_day_are_not_known_before_the_next_session_is_over() {
+    let home = TestHome::new();
+    let rows = "Ticker,Name,Asset Class,Weight (%)\nA,A INC,Equity,9.5\n";
+    // A Thursday and a Friday, in New York's winter.
+    for (day, known_at) in [("Feb 01", "2024-02-03T05:00:00Z"), ("Feb 02", "2024-02-06T05:00:00Z")]
+    {
+        let text = format!("Fund Holdings as of,\"{day}, 2024\"\n{rows}");
+        assert_eq!(home.import_facts("IVV_holdings.csv", text)["first"], known_at);
+    }
+    let path = home.file("ark.csv", HOLDINGS.replacen("ARKK", "ＡＲＫＫ", 1));
+    let refusal = home.operator().refused("data import", json!({"path": path}), "invalid_argument");
+    assert_eq!(refusal["details"]["line"], 2);
+}
+
+#[test]
 fn a_bad_cell_is_named_and_stores_nothing() {
     let home = TestHome::new();
     let path = home.file("GDP.csv", GDP.replace("195", "19x"));

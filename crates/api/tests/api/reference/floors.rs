@@ -118,8 +118,8 @@ fn a_split_is_never_traded_as_a_crash() {
     let run = home
         .operator()
         .call("backtest run", json!({"strategy": strategy, "cash": 1000, "costs": costs}));
-    // Ten new shares, bought at 48.30 / 2 and worth 24.50 at the end.
-    assert_eq!(run["data"]["final_equity"], "1003.5");
+    // Ten new shares, bought at 48.30 / 2 and worth 24.50 at the end, were paid 0.08 each.
+    assert_near(&run["data"]["final_equity"], 1004.3, 1e-5);
     assert!(caveats(&run).contains(&"split_adjusted"));
 
     let refusal = home.operator().refused("floor create", json!({}), "invalid_argument");

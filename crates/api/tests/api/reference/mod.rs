@@ -1,6 +1,7 @@
 //! Point-in-time reference data.
 
 mod causality;
+mod dividends;
 mod fetch;
 mod files;
 mod floors;
@@ -13,25 +14,25 @@ use serde_json::{Value, json};
 use crate::harness::TestHome;
 
 /// Q2 is released on 30 July 2020 and revised on 27 August.
-const GDP: &str = "realtime_start,date,value\n\
+pub const GDP: &str = "realtime_start,date,value\n\
     2020-04-29,2020-01-01,210\n2020-07-30,2020-04-01,190\n2020-08-27,2020-04-01,195\n";
-const HOLDINGS: &str = "date,fund,company,ticker,cusip,shares,market value ($),weight (%)\n\
+pub const HOLDINGS: &str = "date,fund,company,ticker,cusip,shares,market value ($),weight (%)\n\
     06/03/2024,ARKK,ACME INC,ACME,000000001,\"1,500\",\"$30,000.50\",60.5%\n\
     06/03/2024,ARKK,CASH FUND,,000000002,\"19,500\",\"$19,500.00\",39.5%\n";
 /// The worked example of Yahoo's help page on adjusted closes.
-const HISTORY: &str = "Date,Open,High,Low,Close,Adj Close,Volume,Dividends,Stock Splits\n\
+pub const HISTORY: &str = "Date,Open,High,Low,Close,Adj Close,Volume,Dividends,Stock Splits\n\
     2024-02-12,46.99,46.99,46.99,46.99,0,100,0,0\n2024-02-13,48.30,48.30,48.30,48.30,0,100,0,0\n\
     2024-02-14,24.96,24.96,24.96,24.96,0,100,0,2\n2024-02-15,24.53,24.53,24.53,24.53,0,100,0.08,0\n\
     2024-02-16,24.5,24.5,24.5,24.5,0,100,0,0\n";
 
 /// Filing `a` gives assets of 100, and filing `b` restates them as 120.
-fn company_facts() -> Value {
+pub fn company_facts() -> Value {
     let row = |val, accn, filed| json!({"end": "2021-12-31", "val": val, "accn": accn, "form": "10-K", "filed": filed});
     let rows = [row(100, "a", "2022-02-07"), row(120, "b", "2023-01-31")];
     json!({"cik": 77, "entityName": "Tesla", "facts": {"us-gaap": {"Assets": {"units": {"USD": rows}}}}})
 }
 
-fn submissions() -> Value {
+pub fn submissions() -> Value {
     json!({"cik": "77", "entityType": "operating", "name": "Tesla", "tickers": ["TSLA"],
         "exchanges": ["Nasdaq"], "formerNames": [], "filings": {"files": [], "recent": {
             "accessionNumber": ["b", "a"], "filingDate": ["2023-01-31", "2022-02-07"],
@@ -40,7 +41,7 @@ fn submissions() -> Value {
 }
 
 /// Deribit's ticker as ccxt recorded it.
-fn ticker() -> Value {
+pub fn ticker() -> Value {
     json!({"jsonrpc": "2.0", "result": {"instrument_name": "BTC-27SEP24-40000-C",
         "timestamp": 1_699_578_548_021_i64, "underlying_price": 38_992.71, "mark_iv": 61.27,
         "mark_price": 0.2168, "best_bid_price": 0, "interest_rate": 0,
