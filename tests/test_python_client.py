@@ -14,6 +14,7 @@ import pytest
 from conftest import ROOT
 
 from paperfloor import Client, PaperfloorError
+from paperfloor._reply import RUN_BACK
 
 START = datetime(2025, 1, 1, tzinfo=UTC)
 ORDER = {"symbol": "ETHUSDT", "side": "buy", "leverage": 1, "stop_loss_pct": 10}
@@ -53,6 +54,33 @@ def test_a_fill_is_exact_and_its_frames_are_typed(operator):
     assert operator.trader_list().polars()["trader"].to_list() == ["007"]
     with pytest.raises(ValueError, match="positions"):
         operator.account_show().pandas()
+
+
+def test_pages_that_run_back_are_joined_oldest_first(operator, tmp_path):
+    days = [f"{datetime(2020, 1, 1) + timedelta(days=n):%F}" for n in range(400)]
+    table = tmp_path / "rates.csv"
+    table.write_text("date,value\n" + "".join(f"{day},{n}\n" for n, day in enumerate(days)))
+    operator.data_import(path=table, series="RATE", known_at="2022-01-01")
+    newest = operator.macro_series(series="RATE")
+    assert newest.next_cursor
+    assert [row["date"] for row in newest.rows("observations")] == days
+
+
+def test_the_client_knows_every_command_whose_pages_run_back():
+    paths = json.loads((ROOT / "docs/openapi.json").read_text())["paths"].values()
+    says_so = [it["post"] for it in paths if "without it, back" in json.dumps(it)]
+    assert {it["operationId"] for it in says_so} == RUN_BACK
+
+
+def test_a_long_list_of_markets_is_read_whole(client_home):
+    names = [f"C{n:03}USDT" for n in range(120)]
+    with Client(client_home) as client:
+        for name in names:
+            client.data_synthesize(symbol=name, bars=8)
+        client.floor_create(floor="wide")
+        first = client.market_symbols(floor="wide")
+        assert first.next_cursor
+        assert [row["symbol"] for row in first.rows("symbols")] == names
 
 
 def test_a_frame_has_every_page_unless_a_limit_was_given(operator):

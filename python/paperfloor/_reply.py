@@ -17,6 +17,16 @@ Text = str | int | float | Decimal | date | os.PathLike[str]
 Data = TypeVar("Data")
 
 MOST_ROWS = 10_000
+# Their pages would run back through all of a venue's history.
+WITHOUT_END = {"market_bars", "market_indicator"}
+# Without `from`, each page is older than the one before, though its rows are oldest first.
+RUN_BACK = WITHOUT_END | {
+    "filing_facts",
+    "filing_list",
+    "macro_series",
+    "macro_vintages",
+    "security_actions",
+}
 NUMBER = re.compile(r"-?\d+(\.\d+)?")
 TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z")
 # Columns that hold names or somebody's words, however much one may look like a number.
@@ -62,12 +72,15 @@ class Reply(Generic[Data]):
         """One of the lists in `data`, with its later pages unless the call had a `limit`."""
         field = field or self._only_list()
         rows, page = list(self.envelope["data"][field]), self
-        # Without `from`, a market's pages run back through all of history.
-        runs_back = self._command.startswith("market") and "from" not in self._arguments
-        while page.next_cursor and "limit" not in self._arguments and not runs_back:
+        command, arguments = self.envelope["schema"].split(".")[1], self._arguments
+        runs_back = command in RUN_BACK and arguments.get("from") is None
+        if arguments.get("limit") is not None or (runs_back and command in WITHOUT_END):
+            return rows
+        while page.next_cursor:
             more = {"cursor": page.next_cursor, "limit": MOST_ROWS}
-            page = self._call(self._command, self._arguments | more)
-            rows += page.envelope["data"][field]
+            page = self._call(self._command, arguments | more)
+            at = 0 if runs_back else len(rows)
+            rows[at:at] = page.envelope["data"][field]
         return rows
 
     def pandas(self, field: str | None = None, *, exact: bool = False) -> "pd.DataFrame":
