@@ -28,12 +28,17 @@ pub struct NewFile {
 impl NewFile {
     pub fn create(path: &Path) -> Result<Self, Fault> {
         let whole = std::path::absolute(path).map_err(not_written)?;
+        // `finish` would refuse too, but only after all the work.
+        if whole.exists() {
+            return Err(not_written(io::ErrorKind::AlreadyExists.into()));
+        }
         let draft = NamedTempFile::new_in(whole.parent().unwrap_or(&whole)).map_err(not_written)?;
         Ok(Self { path: path.into(), draft: BufWriter::new(draft), hasher: blake3::Hasher::new() })
     }
 
     pub fn finish(self, rows: u64) -> Result<Manifest, Fault> {
         let draft = self.draft.into_inner().map_err(|error| not_written(error.into_error()))?;
+        draft.as_file().sync_all().map_err(not_written)?;
         draft.persist_noclobber(&self.path).map_err(|error| not_written(error.error))?;
         let (path, hash) = (self.path.display().to_string(), self.hasher.finalize().to_string());
         Ok(Manifest { path, rows, hash })
