@@ -4,7 +4,7 @@
 use paperfloor_core::{Code, Fault, Problem};
 use serde_json::{Map, Value, json};
 
-use crate::{Risk, SeatKind, Spec, commands};
+use crate::{Risk, SeatKind, Spec, commands, generate};
 
 const NO_COMMAND: Problem = Code::USAGE.problem(
     "`call` needs the name of a command.",
@@ -69,15 +69,22 @@ pub fn list(seat: SeatKind) -> Vec<Tool> {
 }
 
 fn tool(spec: &Spec, bound: bool) -> Tool {
-    let source = spec.input_schema();
+    let (source, example) = (spec.input_schema(), spec.example_args());
     let mut properties = Map::new();
-    for (name, schema) in source["properties"].as_object().into_iter().flatten() {
+    for (name, schema, required) in generate::properties(source) {
         // These are still accepted. A trader's seat fixes the first two, and a read needs no key.
-        let needless = (bound && matches!(name.as_str(), "floor" | "trader"))
+        let needless = (bound && matches!(name, "floor" | "trader"))
             || (name == "request_id" && !spec.changes);
-        if !needless {
-            properties.insert(name.clone(), outline(schema));
+        if needless {
+            continue;
         }
+        let mut outline = outline(schema);
+        // Nothing else need have told the model how a symbol or an id is spelled.
+        let is_unexplained = ["description", "enum"].iter().all(|key| outline.get(key).is_none());
+        if let Some(sample) = example[name].as_str().filter(|_| required && is_unexplained) {
+            outline["description"] = format!("Such as {sample}.").into();
+        }
+        properties.insert(name.into(), outline);
     }
     let mut input = Map::from_iter([
         ("type".into(), "object".into()),

@@ -20,7 +20,7 @@ const COMMON_ERRORS: [Code; 5] =
 /// List the commands that this seat may call. Start here, then use `describe`.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Help {
-    /// Only commands that start with this, such as `order`.
+    /// A command's first word, such as `order`, or words to search for. It adds summaries.
     topic: Option<String>,
     #[schemars(range(min = 1))]
     limit: Option<u32>,
@@ -39,7 +39,7 @@ struct Offer {
     risk: Risk,
     /// False where the command lacks a floor, or the trader is paused.
     ready: bool,
-    /// Left out of a long list; `topic` shortens the list.
+    /// Left out of a long list; `topic` or `limit` brings it back.
     #[serde(skip_serializing_if = "Option::is_none")]
     summary: Option<&'static str>,
 }
@@ -66,14 +66,22 @@ impl Command for Help {
         };
         let allowed = commands().iter().filter(|spec| spec.seats.contains(&seat));
         let mut commands: Vec<_> =
-            allowed.filter(|spec| spec.name.starts_with(&topic)).map(offer).collect();
-        if !fits_a_page(&commands) {
+            allowed.clone().filter(|spec| spec.name.starts_with(&topic)).map(offer).collect();
+        if commands.is_empty() {
+            commands.extend(allowed.filter(|spec| mentions(spec, &topic)).map(offer));
+        }
+        if self.limit.is_none() && !fits_a_page(&commands) {
             commands.iter_mut().for_each(|offer| offer.summary = None);
         }
         let rest = (1..).zip(commands).skip(self.cursor.unwrap_or(0) as usize);
         let (commands, next) = take_page::<u32, _>(rest, self.limit);
         context.answer(Reply::new(Offered { seat, commands }).paged(next))
     }
+}
+
+fn mentions(spec: &Spec, words: &str) -> bool {
+    let text = format!("{} {}", spec.name, spec.description()).to_lowercase();
+    words.split_whitespace().all(|word| text.contains(word))
 }
 
 /// Show one command's arguments, reply, error codes and a working example.

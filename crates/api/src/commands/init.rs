@@ -12,6 +12,8 @@ use serde_json::{Value, json};
 
 use crate::{Command, Context, Done, Reply, Risk, Scope, SeatKind, arguments::decode};
 
+/// The floor that stands in where no venue answers.
+const PRACTICE: &str = "practice";
 const A_MONTH_OF_MINUTES: u32 = 30 * 24 * 60;
 
 const HOME_IN_USE: Problem = Code::FORBIDDEN.problem(
@@ -24,6 +26,16 @@ const OTHER_CLOCK: Problem = Code::ALREADY_EXISTS
 const ONLY_WHEN_PROMPTED: &str = "A chat assistant acts only when you prompt it. Its stops, orders \
     and strategies keep working meanwhile, even while this computer is off: the next call settles \
     every minute that was missed.";
+const NOT_LIVE: &str = "this floor replays history and is not live. For a live one, run \
+    `paperfloor init --clock live` in a terminal, and connect the assistant as it says.";
+
+const PERSONS_STEP: &str = "Connect an assistant with one of the lines below, or trade by hand: \
+    see `paperfloor order place --help`.";
+const STEP_ON_REPLAY: &str = "Trade one of `symbols` with `order_place`. A perpetual needs a size, \
+    a `leverage` and a stop. Time stands still here, so call `clock_advance` to fill the order.";
+const STEP_ON_CONTEXT: &str = "Prices come from market contexts here: `describe` `context run`.";
+const STEP_ON_LIVE: &str = "Trade any listed perpetual, such as BTCUSDT, with `order_place`: it \
+    needs a size, a `leverage` and a stop. `backtest_run` tests an idea on past prices first.";
 
 /// Make a floor and a trader with 10,000 USDT, and show how to connect an assistant to it.
 ///
@@ -54,6 +66,8 @@ pub struct Ready {
     /// What the user should be told.
     #[serde(skip_serializing_if = "Option::is_none")]
     note: Option<String>,
+    /// What the caller can do now.
+    next: &'static str,
     /// Left out for an assistant, which is connected already.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     connect: Vec<Connection>,
@@ -121,14 +135,19 @@ impl Command for Init {
             (Some(venue), _) => {
                 Some(format!("Prices are live, from {venue}. {ONLY_WHEN_PROMPTED}"))
             }
-            (None, Some(fault)) => Some(format!(
-                "No venue answered ({}), so this floor replays history and is not live. \
-                 `paperfloor market probe` shows why, and `paperfloor init --clock live` tries again.",
-                fault.code().name
-            )),
+            (None, Some(fault)) => {
+                Some(format!("No venue answered ({}), so {NOT_LIVE}", fault.code().name))
+            }
+            (None, None) if floor.as_str() == PRACTICE => Some(format!("As before, {NOT_LIVE}")),
             (None, None) => None,
         };
-        let ready = Ready { floor, trader, created, equity, markets, note, connect };
+        let next = match markets.clock {
+            _ if !is_newcomer => PERSONS_STEP,
+            ClockKind::Replay => STEP_ON_REPLAY,
+            ClockKind::Live => STEP_ON_LIVE,
+            ClockKind::Context => STEP_ON_CONTEXT,
+        };
+        let ready = Ready { floor, trader, created, equity, markets, note, next, connect };
         context.answer(Reply::new(ready).noted(decode(terms)?))
     }
 }
@@ -158,7 +177,7 @@ impl Init {
             json!({"floor": floor, "clock": clock, "venue": self.venue}),
         ) {
             Err(fault) if self.clock().is_none() && fault.code().kind == Kind::Unavailable => {
-                *floor = chosen(self.floor.clone(), &[], "practice");
+                *floor = chosen(self.floor.clone(), &[], PRACTICE);
                 create_replay_floor(context, floor).map(|()| Some(fault))
             }
             created => created.map(|()| None),

@@ -20,7 +20,16 @@ pub fn example_line(spec: &Spec) -> String {
 
 /// Single quotes keep JSON readable, where a general quoting routine would escape every `"`.
 fn quoted(value: &Value) -> String {
-    let text = value.as_str().map_or_else(|| value.to_string(), Into::into);
-    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_.:/".contains(letter);
-    if text.chars().all(is_plain) { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
+    let is_plain = |text: &str| {
+        text.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_.:/".contains(letter))
+    };
+    let word = |item: &Value| item.as_str().filter(|text| is_plain(text)).map(String::from);
+    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    match items.iter().map(word).collect::<Option<Vec<_>>>() {
+        Some(words) if !words.is_empty() => words.join(","),
+        _ => {
+            let text = value.as_str().map_or_else(|| value.to_string(), Into::into);
+            if is_plain(&text) { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
+        }
+    }
 }

@@ -3,6 +3,8 @@
 use serde::Serialize;
 use serde_json::Value;
 
+use super::properties;
+
 #[derive(Debug, PartialEq, Eq, Serialize)]
 pub struct Field {
     /// Inner fields are dotted, and `[]` marks the items of a list.
@@ -22,15 +24,13 @@ pub fn fields(schema: &Value) -> Vec<Field> {
 }
 
 fn collect(object: &Value, prefix: &str, found: &mut Vec<Field>) {
-    let object = without_null(object);
-    let required = object["required"].as_array();
-    for (key, schema) in object["properties"].as_object().into_iter().flatten() {
+    for (key, schema, required) in properties(without_null(object)) {
         let name = format!("{prefix}{key}");
         let description = schema["description"].as_str().unwrap_or_default();
         found.push(Field {
             name: name.clone(),
             kind: kind(schema),
-            required: required.is_some_and(|names| names.iter().any(|name| name == key)),
+            required,
             description: description.split_whitespace().collect::<Vec<_>>().join(" "),
         });
         collect(schema, &format!("{name}."), found);

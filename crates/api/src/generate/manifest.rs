@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+use super::properties;
 use crate::{Risk, Spec, commands, commands::help::error_codes};
 
 /// Nothing changes before the step that says so.
@@ -35,14 +36,13 @@ pub const HARD_BOUNDARIES: [&str; 7] = [
 fn entry(spec: &Spec) -> Value {
     let errors: Vec<_> = spec.errors.iter().map(|code| code.name).collect();
     let aliases: Vec<_> = spec.aliases.iter().map(|alias| alias.name).collect();
-    let arguments = spec.input_schema()["properties"].as_object().into_iter().flatten();
     json!({
         "command": spec.name,
         "risk_class": spec.risk,
         "seats": spec.seats,
         "summary": spec.summary(),
         "aliases": aliases,
-        "arguments": arguments.map(|(name, _)| name).collect::<Vec<_>>(),
+        "arguments": properties(spec.input_schema()).map(|(name, ..)| name).collect::<Vec<_>>(),
         "schema": format!("paperfloor.{}.v1", spec.name.replace(' ', "_")),
         "errors": errors,
     })

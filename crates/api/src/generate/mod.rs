@@ -7,6 +7,7 @@ pub(crate) mod manifest;
 mod openapi;
 mod python;
 mod reference;
+mod schema;
 mod typescript;
 
 use paperfloor_thesis::DocumentKind;
@@ -15,6 +16,7 @@ pub use self::{
     example::example_line,
     fields::{Field, fields},
     openapi::{http_status, openapi},
+    schema::properties,
 };
 
 /// Where the OpenAPI file breaks its lines: one for each command. Inside a string the quote would

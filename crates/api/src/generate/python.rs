@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
+use super::schema::{listed, properties};
 use crate::{Spec, commands};
 
 const HEAD: &str = r#""""A method for each command. Written by `paperfloor generate`: do not edit."""
@@ -55,18 +56,6 @@ fn method(spec: &Spec, types: &mut Types) -> String {
         prose.trim_start(),
         spec.name,
     )
-}
-
-/// Each one's name and schema, and whether it is required.
-fn properties(schema: &Value) -> impl Iterator<Item = (&str, &Value, bool)> {
-    let all = schema["properties"].as_object().into_iter().flatten();
-    all.map(move |(key, property)| {
-        (key.as_str(), property, listed(&schema["required"]).iter().any(|name| name == key))
-    })
-}
-
-fn listed(value: &Value) -> &[Value] {
-    value.as_array().map(Vec::as_slice).unwrap_or_default()
 }
 
 fn input(schema: &Value) -> String {

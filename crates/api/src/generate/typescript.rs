@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::properties;
 use crate::commands;
 
 pub fn declarations() -> String {
@@ -58,15 +59,13 @@ fn plain(name: &str, schema: &Value) -> String {
 }
 
 fn object(schema: &Value) -> String {
-    let Some(fields) = schema["properties"].as_object() else {
+    if schema.get("properties").is_none() {
         return format!("Record<string, {}>", type_of(&schema["additionalProperties"]));
+    }
+    let field = |(name, field, required): (&str, &Value, bool)| {
+        format!("{name:?}{}: {}", if required { "" } else { "?" }, type_of(field))
     };
-    let required = schema["required"].as_array().map_or(&[][..], Vec::as_slice);
-    let field = |(name, field): (&String, &Value)| {
-        let mark = if required.iter().any(|it| it == name) { "" } else { "?" };
-        format!("{name:?}{mark}: {}", type_of(field))
-    };
-    format!("{{ {} }}", fields.iter().map(field).collect::<Vec<_>>().join("; "))
+    format!("{{ {} }}", properties(schema).map(field).collect::<Vec<_>>().join("; "))
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use clap::{
     builder::{PossibleValue, StringValueParser, TypedValueParser},
     value_parser,
 };
-use paperfloor_api::{Spec, aliases, commands};
+use paperfloor_api::{Spec, aliases, commands, generate::properties};
 use serde_json::Value;
 
 use super::builtin;
@@ -37,7 +37,8 @@ pub fn everything() -> Command {
     let mut root = builtin::all_added_to(root());
     for spec in commands() {
         let words: Vec<&str> = spec.name.split(' ').collect();
-        root = graft(root, &words, leaf(spec, Vec::new()));
+        let summary = spec.summary().trim_end_matches('.').to_owned();
+        root = graft(root, &words, leaf(spec, Vec::new()).about(summary));
     }
     let aliases: Vec<_> = aliases().iter().map(|alias| alias.name).collect();
     let root = root.after_help(format!("TradeCat's names: {}\n\n{AFTER_HELP}", aliases.join(", ")));
@@ -64,11 +65,13 @@ pub fn root() -> Command {
         .after_help(AFTER_HELP)
         .max_term_width(120)
         .disable_help_subcommand(true)
+        .disable_help_flag(true)
         .subcommand_required(true)
         .args([
             global("json").action(ArgAction::SetTrue).help("Print exactly one JSON envelope"),
             global("home")
                 .env("PAPERFLOOR_HOME")
+                .hide_env_values(true)
                 .value_name("DIR")
                 .value_hint(ValueHint::DirPath)
                 .value_parser(value_parser!(std::ffi::OsString))
@@ -93,6 +96,8 @@ pub fn root() -> Command {
                 .hide_env_values(true)
                 .value_name("URL")
                 .help("Send the command to a `paperfloor serve`"),
+            // Clap's long form takes three lines for each flag, and says no more.
+            global("help").short('h').action(ArgAction::HelpShort).help("Print help"),
         ])
 }
 
@@ -111,8 +116,7 @@ pub fn graft(parent: Command, words: &[&str], leaf: Command) -> Command {
 fn leaf(spec: &Spec, typed: Vec<String>) -> Command {
     let name = spec.name.rsplit(' ').next().unwrap_or(spec.name);
     let mut command = Command::new(name.to_owned())
-        .about(spec.summary().trim_end_matches('.').to_owned())
-        .long_about(spec.description().to_string())
+        .about(spec.description().to_string())
         .allow_negative_numbers(true)
         .args(flags(spec.input_schema(), ""));
     if let Some(main) = main_argument(spec) {
@@ -124,7 +128,8 @@ fn leaf(spec: &Spec, typed: Vec<String>) -> Command {
     for name in typed {
         if command.get_arguments().all(|known| known.get_id() != name.as_str()) {
             let passed_on = flag_for(&name, schema_at(spec.input_schema(), &name));
-            command = command.arg(passed_on.num_args(0..=1).default_missing_value("true"));
+            command =
+                command.arg(passed_on.num_args(0..=1).default_missing_value("true").hide(true));
         }
     }
     command.arg(
@@ -142,9 +147,11 @@ pub fn main_argument(spec: &Spec) -> Option<&str> {
     let first_required = schema["required"][0].as_str();
     [
         Some("path"),
+        // What a fork is made from, rather than its new name.
+        first_required.filter(|name| *name == "from"),
         group,
-        first_required,
         Some("strategy"),
+        first_required,
         Some("input"),
         Some("symbol"),
         Some("topic"),
@@ -171,18 +178,18 @@ fn flag(name: &str) -> String {
 
 /// A flag for each property, and one level of dotted flags for objects.
 fn flags(object: &Value, prefix: &str) -> Vec<Arg> {
-    let required = object["required"].as_array().filter(|_| prefix.is_empty());
     let mut flags_so_far = Vec::new();
-    for (key, schema) in object["properties"].as_object().into_iter().flatten() {
+    for (key, schema, required) in properties(object) {
         if prefix.is_empty() && is_shared(key) {
             continue;
         }
         let mut help = schema["description"].as_str().unwrap_or_default().replace('\n', " ");
-        if required.is_some_and(|names| names.iter().any(|name| name == key)) {
+        if required && prefix.is_empty() {
             help = format!("{help} [required]").trim_start().into();
         }
         let name = format!("{prefix}{key}");
-        flags_so_far.push(flag_for(&name, schema).help(help).hide_short_help(!prefix.is_empty()));
+        let heading = (!prefix.is_empty()).then_some("Parts of an object");
+        flags_so_far.push(flag_for(&name, schema).help(help).help_heading(heading));
         if prefix.is_empty() {
             flags_so_far.extend(flags(schema, &format!("{key}.")));
         }

@@ -74,7 +74,7 @@ impl Line {
     }
 }
 
-fn argument_name(flag: &str) -> String {
+pub fn argument_name(flag: &str) -> String {
     flag.replace('-', "_")
 }
 

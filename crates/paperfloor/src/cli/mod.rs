@@ -5,18 +5,17 @@ mod builtin;
 mod document;
 mod grammar;
 mod line;
+mod mistakes;
 mod options;
+mod overview;
 mod progress;
 mod web;
 
 use std::{ffi::OsString, process::ExitCode};
 
-use clap::{
-    ArgMatches,
-    error::{ContextKind, ErrorKind},
-};
+use clap::{ArgMatches, error::ErrorKind};
 use paperfloor_api::{Caller, Control, Spec, Transport, commands, generate::example_line};
-use paperfloor_core::{Code, Fault, Kind, Problem, nearest};
+use paperfloor_core::{Fault, Kind};
 
 use self::line::Line;
 pub use self::{
@@ -27,11 +26,6 @@ use crate::{view, wire::Reply};
 
 const USAGE_STATUS: u8 = 2;
 
-const BAD_LINE: Problem = Code::USAGE
-    .problem("The command line cannot be read.", "Add `--help` to see what the command takes.");
-const NO_SUCH_COMMAND: Problem = Code::UNKNOWN_COMMAND
-    .problem("There is no such command.", "`paperfloor --help` lists the commands.");
-
 pub fn run(argv: Vec<OsString>) -> ExitCode {
     let line = Line::scan(argv);
     let builtin = builtin::find(&line.words);
@@ -39,16 +33,17 @@ pub fn run(argv: Vec<OsString>) -> ExitCode {
     let mut grammar = match (line.spec, builtin) {
         (Some(spec), _) => grammar::only(spec, line.flags.clone()),
         (None, Some(builtin)) => builtin.added_to(grammar::root()),
-        (None, None) => grammar::everything(),
+        (None, None) => overview::in_sections(grammar::everything()),
     };
     let outcome = match grammar.try_get_matches_from_mut(&line.argv) {
+        _ if let Err(fault) = mistakes::check_for_stray_secrets(&line) => Err(fault),
         Ok(matches) => {
             let matches = innermost(&matches);
             let options = Options::new(matches);
             match (line.spec, builtin) {
                 (Some(spec), _) => call(spec, matches, &options).map(Some),
                 (None, Some(builtin)) => (builtin.run)(matches, &options),
-                (None, None) => Err(no_such_command(&line)),
+                (None, None) => Err(mistakes::no_such_command(&line)),
             }
         }
         Err(help) if !help.use_stderr() => {
@@ -64,26 +59,33 @@ pub fn run(argv: Vec<OsString>) -> ExitCode {
             view::note(&group.unwrap_or(&grammar).clone().render_help().to_string());
             return ExitCode::from(USAGE_STATUS);
         }
-        Err(error) => Err(usage_fault(&error, &line)),
+        Err(error) => Err(mistakes::usage_fault(&error, &line)),
     };
     let reply = outcome.unwrap_or_else(|fault| Some(Reply::refused(name.unwrap_or(""), fault)));
     let Some(reply) = reply else { return ExitCode::SUCCESS };
     let shown = view::show(&reply, line.json);
     match reply.error {
         None if shown => ExitCode::SUCCESS,
-        Some(Kind::Usage) => ExitCode::from(USAGE_STATUS),
+        Some(Kind::Usage) => {
+            if let Some(spec) = line.spec.filter(|_| !line.json) {
+                view::note(&format!("example:\n  {}\n", example_line(spec)));
+            }
+            ExitCode::from(USAGE_STATUS)
+        }
         _ => ExitCode::FAILURE,
     }
 }
 
 fn call(spec: &Spec, matches: &ArgMatches, options: &Options) -> Result<Reply, Fault> {
     let mut args = arguments::collect(spec, matches)?;
-    // A curve's default length suits a model's context; a plot has room for more.
-    if !options.json
-        && spec.input_schema()["properties"].get("points").is_some()
-        && let Some(args) = args.as_object_mut()
-    {
-        args.entry("points").or_insert(view::PLOT_POINTS.into());
+    // The default length of a curve, and of help, suits a model's context. A terminal has more room.
+    if let Some(args) = args.as_object_mut().filter(|_| !options.json) {
+        if spec.input_schema()["properties"].get("points").is_some() {
+            args.entry("points").or_insert(view::PLOT_POINTS.into());
+        }
+        if spec.name == "help" {
+            args.entry("limit").or_insert(commands().len().into());
+        }
     }
     let client = options.client(Caller::Cli, Transport::Cli)?;
     let call = |control| client.call(spec.name, args, control);
@@ -93,29 +95,4 @@ fn call(spec: &Spec, matches: &ArgMatches, options: &Options) -> Result<Reply, F
 
 fn innermost(matches: &ArgMatches) -> &ArgMatches {
     matches.subcommand().map_or(matches, |(_, inner)| innermost(inner))
-}
-
-fn usage_fault(error: &clap::Error, line: &Line) -> Fault {
-    match error.kind() {
-        ErrorKind::InvalidSubcommand | ErrorKind::MissingSubcommand => no_such_command(line),
-        _ => {
-            let rendered = error.render().to_string();
-            let cause = rendered.split("\n\n").next().unwrap_or_default();
-            let cause: Vec<&str> = cause.trim_start_matches("error:").split_whitespace().collect();
-            let fault = BAD_LINE.with("cause", cause.join(" "));
-            let flag = error.get(ContextKind::InvalidArg).map(ToString::to_string);
-            let flag = flag.as_deref().and_then(|flag| flag.strip_prefix("--"));
-            match flag.and_then(|flag| flag.split([' ', '[', '=']).next()) {
-                Some(flag) => fault.at(flag.replace('-', "_")),
-                None => fault,
-            }
-        }
-    }
-}
-
-fn no_such_command(line: &Line) -> Fault {
-    let typed = line.words[..line.words.len().min(2)].join(" ");
-    let known = commands().iter().map(|spec| spec.name).chain(builtin::names());
-    let nearest = if typed.is_empty() { Some("help") } else { nearest(&typed, known) };
-    NO_SUCH_COMMAND.with("nearest", nearest).at("command")
 }

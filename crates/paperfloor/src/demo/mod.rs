@@ -20,6 +20,7 @@ use self::{
 };
 use crate::{
     cli::Options,
+    roster::check_operator,
     view::{self, cell},
     wire::{Reply, system_failed},
 };
@@ -37,6 +38,9 @@ pub fn run(data: Option<String>, options: &Options) -> Result<Option<Reply>, Fau
         true => options.service()?,
         false => Arc::new(Service::new(scratch.path().into())),
     };
+    if options.home_typed {
+        check_operator(&service, options)?;
+    }
     let demo = Demo { floor: unused_name(&service)?, service, narrates: !options.json };
     let summary = demo.play(&demo.store_market(data)?)?;
     demo.say(&format!("\n{}", story::ending(&summary)));

@@ -10,6 +10,8 @@ use super::{
 
 const BAR_COLUMNS: [&str; 6] = ["time", "open", "high", "low", "close", "volume"];
 const PASTE: &str = "paste";
+/// Programs get these as fractions, which people misread.
+const SHARES: [&str; 4] = ["total_return", "max_drawdown", "win_rate", "exposure"];
 
 pub struct Layout {
     text: String,
@@ -80,7 +82,7 @@ impl Layout {
             shown.partition(|(name, value)| is_short(name, value));
         let width = short.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0);
         for (name, value) in short {
-            self.line(&format!("{name:width$}  {}", cell(value)));
+            self.line(&format!("{name:width$}  {}", named_cell(name, value)));
         }
         for (name, value) in long {
             let rows = value.as_array().filter(|_| is_grid(value));
@@ -120,7 +122,7 @@ impl Layout {
         }
         let column = |name: &String| Column {
             name: printable(name),
-            cells: flat.iter().map(|record| cell(&record[name])).collect(),
+            cells: flat.iter().map(|record| named_cell(name, &record[name])).collect(),
         };
         let columns: Vec<_> = names.into_iter().map(column).collect();
         let is_plain = fields.clone().all(|(name, value)| is_short(name, value));
@@ -197,6 +199,15 @@ fn schema_rows(schema: &Value) -> Value {
         .iter()
         .filter_map(|field| serde_json::to_value(field).ok())
         .collect()
+}
+
+fn named_cell(name: &str, value: &Value) -> String {
+    let is_share = name.rsplit('.').next().is_some_and(|last| SHARES.contains(&last));
+    match value.as_f64().filter(|_| is_share).map(|share| share * 100.0) {
+        Some(percent) if percent != 0.0 && percent.abs() < 0.1 => format!("{percent:.4}%"),
+        Some(percent) => format!("{percent:.2}%"),
+        None => cell(value),
+    }
 }
 
 /// A value on one line.

@@ -102,6 +102,16 @@ mod tests {
     }
 
     #[test]
+    fn shares_are_shown_as_percentages() {
+        let rows = json!([{"win_rate": 0.5, "sharpe": 0.5}, {"win_rate": 0, "sharpe": 2}]);
+        let data = json!({"total_return": -0.0645, "max_drawdown": 0.000075, "rows": rows});
+        let lines = words(json!({"data": data}));
+        for expected in ["total_return -6.45%", "max_drawdown 0.0075%", "50.00% 0.5", "0.00% 2"] {
+            assert!(lines.iter().any(|line| line == expected), "{expected}: {lines:#?}");
+        }
+    }
+
+    #[test]
     fn no_control_character_reaches_the_terminal() {
         let text = "a\u{1b}[2J\u{9b}1m\r\u{7}\u{202e}b\nc";
         let data =

@@ -23,6 +23,11 @@ impl Column {
         self.cells.iter().any(|cell| cell.len() > LONGEST_LABEL && cell.contains(' '))
     }
 
+    fn is_numeric(&self) -> bool {
+        let is_number = |cell: &str| cell.trim_end_matches('%').parse::<f64>().is_ok();
+        self.cells.iter().all(|cell| cell.is_empty() || is_number(cell))
+    }
+
     fn least_width(&self) -> usize {
         let widest = once(&self.name).chain(&self.cells).map(|text| text.chars().count()).max();
         GAP + if self.is_prose() { NARROWEST_PROSE } else { widest.unwrap_or(0) }
@@ -70,7 +75,7 @@ fn table(columns: &[Column], room: Option<usize>) -> Table {
         if !column.is_prose() {
             drawn.set_constraint(ColumnConstraint::ContentWidth);
         }
-        if column.cells.iter().all(|cell| cell.is_empty() || cell.parse::<f64>().is_ok()) {
+        if column.is_numeric() {
             drawn.set_cell_alignment(CellAlignment::Right);
         }
     }

@@ -90,6 +90,74 @@ fn people_get_tables_and_errors_with_a_way_out() {
 }
 
 #[test]
+fn a_usage_error_shows_people_what_would_work() {
+    let home = Home::empty();
+    for (line, expected) in [
+        ("order place", "example:\n  paperfloor order place --symbol"),
+        ("order buy", "order place, order cancel"),
+        ("data import a.csv b.csv", "name their folder"),
+    ] {
+        let output = home.run(line);
+        assert!(text(&output.stderr).contains(expected), "{line}: {output:?}");
+    }
+}
+
+#[test]
+fn a_stray_secret_is_neither_shown_nor_kept() {
+    let home = Home::empty();
+    let secret = "0123abcd".repeat(8);
+    let refuses = |line: &str, word: &str| {
+        let output = home.command(line).arg(word).current_dir(home.0.path()).output().unwrap();
+        assert_eq!(output.status.code(), Some(2), "{line}: {output:?}");
+        assert!(!format!("{output:?}").contains(&secret), "{line}: {output:?}");
+    };
+    let url = format!("postgres://ada:{secret}@127.0.0.1/db");
+    for word in [
+        format!("--jornal={url}"),
+        format!("postgres://127.0.0.1/db?password={secret}"),
+        format!("host=127.0.0.1 password={secret}"),
+        format!("pf_{secret}"),
+        url,
+    ] {
+        for line in ["init", "backtest run --json", "floor run", "skill install", "serve --listen"]
+        {
+            refuses(line, &word);
+        }
+    }
+    refuses("alert setup", &format!("http://127.0.0.1/hooks/{secret}"));
+    refuses("alert setup", &format!("12345:{secret}"));
+    assert_eq!(fs::read_dir(home.0.path()).unwrap().count(), 0);
+}
+
+#[test]
+fn the_main_argument_is_what_a_command_works_on() {
+    let home = Home::empty();
+    for (command, expected) in [("floor fork", "[FROM]"), ("strategy start", "[STRATEGY]")] {
+        assert!(text(&home.run(&format!("{command} --help")).stdout).contains(expected));
+    }
+}
+
+#[test]
+fn the_first_page_of_help_leaves_out_no_command() {
+    let output = Home::empty().run("--help");
+    for spec in paperfloor_api::commands() {
+        let group = format!("\n  {} ", spec.name.split(' ').next().unwrap());
+        assert_eq!(text(&output.stdout).matches(&group).count(), 1, "{}", spec.name);
+    }
+}
+
+#[test]
+fn help_finds_a_command_by_what_it_does() {
+    let home = Home::empty();
+    let found = home.ok("help", json!({"topic": "Close Position"}))["commands"].take();
+    let close = found.as_array().unwrap().iter().find(|it| it["command"] == "position close");
+    assert!(close.unwrap()["summary"].is_string(), "{found}");
+    let whole = home.run("help");
+    assert!(text(&whole.stdout).contains("Close a position"));
+    assert!(!text(&whole.stdout).contains("--cursor"));
+}
+
+#[test]
 fn an_empty_token_is_not_the_operator() {
     let home = Home::with_floor("perp", "5000");
     let output = home.command("floor list --json").env("PAPERFLOOR_TOKEN", "").output().unwrap();

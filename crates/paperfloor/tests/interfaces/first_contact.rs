@@ -54,6 +54,15 @@ fn a_demo_in_a_named_home_is_kept_and_can_be_run_again() {
 }
 
 #[test]
+fn a_traders_token_runs_no_demo_in_its_home() {
+    let home = Home::with_floor("perp", "5000");
+    let mut demo = home.command("demo --json --home");
+    let output = demo.arg(home.folder()).env("PAPERFLOOR_TOKEN", home.token("trader")).output();
+    assert_eq!(code(&parse(text(&output.unwrap().stdout))), "forbidden");
+    assert_eq!(home.list("floor list", "floors").len(), 1);
+}
+
+#[test]
 fn the_demo_trades_a_users_own_file() {
     let home = Home::empty();
     let output = home.command("demo --json --data").arg(home.bars_file()).output().unwrap();
@@ -89,6 +98,7 @@ fn init_labels_its_synthetic_market_and_a_second_run_changes_nothing() {
     let before = home.ok("account show", json!({}));
     let second = home.ok("init", json!({}));
     assert_eq!((&second["equity"], &second["created"]), (&before["equity"], &json!(false)));
+    assert!(second["note"].as_str().unwrap().contains("not live"), "{second}");
     assert_eq!(home.ok("account show", json!({})), before);
 }
 

@@ -7,6 +7,7 @@ mod cli;
 mod cluster;
 mod durability;
 mod first_contact;
+mod first_fill;
 mod golden;
 mod http;
 mod live;
