@@ -12,7 +12,10 @@ use paperfloor_floor::{
 };
 use paperfloor_journal::Receipt;
 use serde::Serialize;
-use serde_json::{Value, value::to_raw_value};
+use serde_json::{
+    Value,
+    value::{RawValue, to_raw_value},
+};
 
 use crate::{
     Control, MAX_REQUEST_BYTES, Reply, Scope, Service, Spec, arguments,
@@ -247,22 +250,24 @@ impl Context<'_> {
         match result {
             Ok(reply) => {
                 let keep = reply.keep || self.call.changes;
-                self.keeping(Envelope::of_reply(self.spec, stamp, reply).to_json(), keep)
+                let envelope = to_raw_value(&Envelope::of_reply(self.spec, stamp, reply));
+                self.keeping(envelope.expect("an envelope is JSON"), keep)
             }
             Err(fault) => self.refusal(Some(stamp), fault),
         }
     }
 
-    fn keeping(&self, json: String, keep: bool) -> Answer {
+    fn keeping(&self, json: Box<RawValue>, keep: bool) -> Answer {
         let kept = keep.then(|| match self.spec.and_then(|spec| spec.secret) {
             Some(secret) => {
-                let mut envelope: Value = serde_json::from_str(&json).expect("an envelope is JSON");
+                let mut envelope: Value =
+                    serde_json::from_str(json.get()).expect("an envelope is JSON");
                 envelope["data"].as_object_mut().map(|data| data.shift_remove(secret));
-                envelope.to_string()
+                to_raw_value(&envelope).expect("it is still JSON")
             }
             None => json.clone(),
         });
-        Answer { json, kept, fault: None }
+        Answer { json: Box::<str>::from(json).into(), kept, fault: None }
     }
 
     pub(crate) fn refusal(&self, stamp: Option<&Stamp>, fault: Fault) -> Answer {

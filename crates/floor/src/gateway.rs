@@ -77,7 +77,7 @@ pub struct Stamp {
 pub struct Answer {
     pub json: String,
     /// What the journal keeps in full. Without it, the journal keeps the reply's hash.
-    pub kept: Option<String>,
+    pub kept: Option<Box<RawValue>>,
     pub fault: Option<Fault>,
 }
 
@@ -412,9 +412,7 @@ fn outcome(answer: &Answer) -> Outcome {
             field_path: fault.field_path().map(String::from),
             details: to_raw_value(fault.details()).expect("details are JSON"),
         },
-        (None, Some(kept)) => {
-            Outcome::Reply(RawValue::from_string(kept.clone()).expect("an envelope is JSON"))
-        }
+        (None, Some(kept)) => Outcome::Reply(kept.clone()),
         (None, None) => Outcome::ReplyHash(Hash::of(answer.json.as_bytes())),
     }
 }

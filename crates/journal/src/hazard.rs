@@ -7,7 +7,7 @@ use paperfloor_core::{Code, Fault, Problem};
 use crate::{
     Durability, Head, NewEntry, Span, Stored,
     rows::RowKey,
-    tables::{Snapshot, Status, Tables, Visit},
+    tables::{Parcels, Snapshot, Status, Tables, Visit},
 };
 
 const SIMULATED: Problem =
@@ -36,20 +36,20 @@ pub enum Mishap {
 pub type Hazard = Arc<dyn Fn(Operation) -> Option<Mishap> + Send + Sync>;
 
 pub(crate) struct Exposed {
-    tables: Box<dyn Tables>,
+    tables: Box<dyn Parcels>,
     hazard: Hazard,
     is_cut: Cell<bool>,
 }
 
 impl Exposed {
-    pub fn new(tables: Box<dyn Tables>, hazard: Hazard) -> Self {
+    pub fn new(tables: Box<dyn Parcels>, hazard: Hazard) -> Self {
         Self { tables, hazard, is_cut: false.into() }
     }
 
     fn risk<T>(
         &self,
         operation: Operation,
-        work: impl FnOnce(&dyn Tables) -> Result<T, Fault>,
+        work: impl FnOnce(&dyn Parcels) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
         if self.is_cut.get() && operation != Operation::Begin {
             return Err(SIMULATED.into());
@@ -138,5 +138,19 @@ impl Tables for Exposed {
 
     fn clear_derived(&self) -> Result<(), Fault> {
         self.risk(Operation::Write, |it| it.clear_derived())
+    }
+}
+
+impl Parcels for Exposed {
+    fn each_parcel(&self, after: i64, visit: Visit<(i64, Vec<u8>)>) -> Result<(), Fault> {
+        self.risk(Operation::Read, |it| it.each_parcel(after, visit))
+    }
+
+    fn put_parcel(&self, number: i64, parcel: &[u8]) -> Result<(), Fault> {
+        self.risk(Operation::Write, |it| it.put_parcel(number, parcel))
+    }
+
+    fn clear_parcels(&self) -> Result<(), Fault> {
+        self.risk(Operation::Write, |it| it.clear_parcels())
     }
 }

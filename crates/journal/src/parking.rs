@@ -2,33 +2,31 @@
 //!
 //! The rows of a crowded commit belong on hundreds of pages, and syncing those costs more than all
 //! the rest of its calls. So it parks them as one parcel, and a later commit files many parcels
-//! together. A parcel is a row too, so it is as durable as its entries, and every reader sees it.
+//! together. A parcel is as durable as its entries, and every reader sees its rows.
 
 use std::{
     cell::{RefCell, RefMut},
     collections::BTreeMap,
     mem::take,
-    ops::Bound,
+    ops::{Bound, RangeInclusive},
 };
 
 use paperfloor_core::Fault;
 
 use crate::{
-    Durability, Head, NewEntry, Order, Span, Stored, number_key,
+    Durability, Head, NewEntry, Order, Span, Stored,
     reader::bad_row,
     rows::RowKey,
-    tables::{Snapshot, Status, Tables, Visit},
+    tables::{Parcels, Snapshot, Status, Tables, Visit},
 };
 
-/// Rows of this kind are parcels, under the number of their commit's last entry.
-const PARCELS: &str = "parcel";
 /// A commit of fewer entries files everything, so a quiet journal has nothing parked.
 const CROWD: usize = 8;
 /// Bounds the memory, and the pause when they are filed.
 pub(crate) const MOST_PARKED_ROWS: usize = 16_384;
 
 pub(crate) struct Parking {
-    tables: Box<dyn Tables>,
+    tables: Box<dyn Parcels>,
     lot: RefCell<Lot>,
 }
 
@@ -36,73 +34,86 @@ pub(crate) struct Parking {
 struct Lot {
     /// Those of the parcels and of the open transaction. An empty body is a deletion.
     rows: BTreeMap<RowKey, Vec<u8>>,
-    parcels: Vec<String>,
+    /// The first and the last that are stored. A parcel has its commit's last entry's number.
+    parcels: Option<RangeInclusive<i64>>,
+    unpacked_through: i64,
     /// The open transaction's rows, as its parcel would hold them.
     packed: Vec<u8>,
     new_entries: usize,
+    newest_entry: i64,
     has_written: bool,
-    newest: Head,
-    /// Whether `parcels` has all that there were at `newest`.
-    is_level: bool,
 }
 
-/// A row in a parcel: its kind, owner, key and body.
-type Packed<Text> = (Text, Text, Text, Text);
-
 impl Parking {
-    pub fn new(tables: Box<dyn Tables>) -> Self {
+    pub fn new(tables: Box<dyn Parcels>) -> Self {
         Self { tables, lot: RefCell::default() }
     }
 
-    /// The lot, with what other processes have parked or filed.
+    /// The lot, with the parcels that other processes have parked.
     fn lot(&self) -> Result<RefMut<'_, Lot>, Fault> {
         let mut lot = self.lot.borrow_mut();
-        if lot.is_level {
-            return Ok(lot);
-        }
-        // Parcels are filed all at once.
-        if let Some(last) = lot.parcels.last()
-            && self.tables.row(PARCELS, "", last)?.is_none()
+        if let Some(last) = lot.parcels.as_ref().map(|all| *all.end())
+            && lot.unpacked_through < last
         {
-            (lot.rows, lot.parcels) = Default::default();
+            self.tables.each_parcel(lot.unpacked_through, &mut |(number, parcel)| {
+                let damaged = || bad_row("parcel", &number.to_string());
+                unpack(&parcel, &mut lot.rows).ok_or_else(damaged)
+            })?;
+            lot.unpacked_through = last;
         }
-        let last = lot.parcels.last().cloned();
-        let (after, order) = (last.as_deref(), Order::Rising);
-        let span = Span { kind: PARCELS, owner: "", after, order, limit: usize::MAX };
-        self.tables.span(span, &mut |(parcel, body)| {
-            for row in serde_json::Deserializer::from_slice(&body).into_iter::<Packed<String>>() {
-                let (kind, owner, key, body) = row.map_err(|_| bad_row(PARCELS, &parcel))?;
-                lot.rows.insert(RowKey { kind, owner, key }, body.into());
-            }
-            lot.parcels.push(parcel);
-            Ok(())
-        })?;
-        lot.is_level = true;
         Ok(lot)
     }
 
-    fn file(&self, lot: &mut Lot) -> Result<(), Fault> {
-        let emptied = lot.parcels.drain(..).map(|key| (RowKey::new(PARCELS, "", &key), Vec::new()));
-        lot.packed = Vec::new();
-        self.tables.put_rows(take(&mut lot.rows).into_iter().chain(emptied).collect())
+    fn file(&self) -> Result<(), Fault> {
+        let mut lot = self.lot()?;
+        lot.packed.clear();
+        if lot.parcels.take().is_some() {
+            self.tables.clear_parcels()?;
+        }
+        self.tables.put_rows(take(&mut lot.rows).into_iter().collect())
     }
 
-    fn park(&self, lot: &mut Lot) -> Result<(), Fault> {
-        if lot.packed.is_empty() {
-            return Ok(());
+    fn park(&self) -> Result<(), Fault> {
+        let mut lot = self.lot()?;
+        if !lot.packed.is_empty() {
+            let number = lot.newest_entry;
+            self.tables.put_parcel(number, &lot.packed)?;
+            lot.packed.clear();
+            lot.parcels = Some(lot.parcels.as_ref().map_or(number, |all| *all.start())..=number);
+            lot.unpacked_through = number;
         }
-        let key = number_key(lot.newest.number);
-        self.tables.put_rows(vec![(RowKey::new(PARCELS, "", &key), take(&mut lot.packed))])?;
-        lot.parcels.push(key);
         Ok(())
     }
+}
+
+/// Each row is `[kind, owner, key, length]` in JSON, and then its body.
+fn pack(row: &RowKey, body: &[u8], parcel: &mut Vec<u8>) {
+    let label = (&row.kind, &row.owner, &row.key, body.len());
+    serde_json::to_writer(&mut *parcel, &label).expect("a vector takes any text");
+    parcel.extend_from_slice(body);
+}
+
+fn unpack(mut parcel: &[u8], rows: &mut BTreeMap<RowKey, Vec<u8>>) -> Option<()> {
+    while !parcel.is_empty() {
+        let mut labels = serde_json::Deserializer::from_slice(parcel).into_iter();
+        let (kind, owner, key, length) = labels.next()?.ok()?;
+        let (body, rest) = parcel[labels.byte_offset()..].split_at_checked(length)?;
+        rows.insert(RowKey { kind, owner, key }, body.into());
+        parcel = rest;
+    }
+    Some(())
 }
 
 impl Tables for Parking {
     fn status(&self) -> Result<Status, Fault> {
         let (status, mut lot) = (self.tables.status()?, self.lot.borrow_mut());
-        lot.is_level &= lot.newest == status.newest;
-        lot.newest = status.newest;
+        // Parcels are filed all at once, so another first one means that ours are gone.
+        let first =
+            |parcels: &Option<RangeInclusive<i64>>| parcels.as_ref().map(|all| *all.start());
+        if first(&lot.parcels) != first(&status.parcels) {
+            (lot.rows, lot.unpacked_through) = Default::default();
+        }
+        lot.parcels.clone_from(&status.parcels);
         Ok(status)
     }
 
@@ -141,15 +152,14 @@ impl Tables for Parking {
     fn each_row(&self, visit: Visit<(RowKey, Vec<u8>)>) -> Result<(), Fault> {
         let parked = self.lot()?.rows.clone();
         self.tables.each_row(&mut |(row, body)| {
-            let is_current = row.kind != PARCELS && !parked.contains_key(&row);
-            if is_current { visit((row, body)) } else { Ok(()) }
+            if parked.contains_key(&row) { Ok(()) } else { visit((row, body)) }
         })?;
         parked.into_iter().filter(|(_, body)| !body.is_empty()).try_for_each(visit)
     }
 
     fn insert_entry(&self, head: Head, entry: &NewEntry) -> Result<(), Fault> {
-        let mut lot = self.lot()?;
-        (lot.newest, lot.has_written) = (head, true);
+        let mut lot = self.lot.borrow_mut();
+        (lot.newest_entry, lot.has_written) = (head.number as i64, true);
         lot.new_entries += 1;
         self.tables.insert_entry(head, entry)
     }
@@ -160,29 +170,29 @@ impl Tables for Parking {
         let overflows = lot.rows.len() + rows.len() > MOST_PARKED_ROWS;
         for (row, body) in rows {
             if !overflows {
-                let text = str::from_utf8(&body).expect("a row is JSON");
-                let packed: Packed<&str> = (&row.kind, &row.owner, &row.key, text);
-                serde_json::to_writer(&mut lot.packed, &packed).expect("a vector takes any text");
+                pack(&row, &body, &mut lot.packed);
             }
             lot.rows.insert(row, body);
         }
-        if overflows { self.file(&mut lot) } else { Ok(()) }
+        drop(lot);
+        if overflows { self.file() } else { Ok(()) }
     }
 
     fn clear_derived(&self) -> Result<(), Fault> {
-        let newest = self.lot.borrow().newest;
-        self.lot.replace(Lot { newest, has_written: true, is_level: true, ..Lot::default() });
+        self.lot.replace(Lot { has_written: true, ..Lot::default() });
+        self.tables.clear_parcels()?;
         self.tables.clear_derived()
     }
 
     fn commit(&self) -> Result<(), Fault> {
-        let mut lot = self.lot.borrow_mut();
-        if lot.new_entries >= CROWD {
-            self.park(&mut lot)?;
-        } else if lot.has_written {
-            self.file(&mut lot)?;
+        let Lot { new_entries, has_written, .. } = *self.lot.borrow();
+        if new_entries >= CROWD {
+            self.park()?;
+        } else if has_written {
+            self.file()?;
         }
         self.tables.commit()?;
+        let mut lot = self.lot.borrow_mut();
         (lot.new_entries, lot.has_written) = (0, false);
         Ok(())
     }

@@ -15,7 +15,7 @@ use crate::{
     parking::Parking,
     postgres::{Address, Postgres, Server},
     sqlite::Sqlite,
-    tables::Tables,
+    tables::{Parcels, Tables},
 };
 
 const HOME_FILE: &str = "home.db";
@@ -161,11 +161,11 @@ impl Place {
     }
 
     pub(crate) fn connect(&self, create: bool) -> Result<Reader, Fault> {
-        let tables: Box<dyn Tables> = match &self.shelf.server {
+        let tables: Box<dyn Parcels> = match &self.shelf.server {
             Some(server) => Box::new(Postgres::open(server, &self.name, create)?),
             None => Box::new(Sqlite::open(&self.path(), create)?),
         };
-        let tables = match &self.shelf.hazard {
+        let tables: Box<dyn Parcels> = match &self.shelf.hazard {
             Some(hazard) => Box::new(Exposed::new(tables, hazard.clone())),
             None => tables,
         };

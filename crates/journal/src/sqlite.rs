@@ -14,8 +14,11 @@ use rusqlite::{
 use crate::{
     Durability, Hash, Head, NewEntry, Order, Span, Stored,
     rows::RowKey,
-    tables::{FORMAT_VERSION, RETIRED, Snapshot, Status, Tables, Visit, check_version},
+    tables::{FORMAT_VERSION, Parcels, RETIRED, Snapshot, Status, Tables, Visit, check_version},
 };
+
+/// What each version of the format adds to the one before.
+const VERSIONS: [&str; FORMAT_VERSION as usize] = [TABLES, PARCELS];
 
 const TABLES: &str = "
     CREATE TABLE entries (
@@ -28,7 +31,11 @@ const TABLES: &str = "
         only INTEGER PRIMARY KEY, number INTEGER NOT NULL, seal BLOB NOT NULL, body BLOB NOT NULL);
     CREATE TABLE found_broken (only INTEGER PRIMARY KEY);
     CREATE TABLE retired (only INTEGER PRIMARY KEY);";
+/// Not among the rows, where a search would read each whole parcel that it passed.
+const PARCELS: &str = "CREATE TABLE parcels (number INTEGER PRIMARY KEY, body BLOB NOT NULL)";
 
+/// Holds the newest index pages of a few hundred traders. It fills only as pages are used.
+const CACHE_KIB: i32 = 12 * 1024;
 const LOCK_POLL: Duration = Duration::from_micros(500);
 /// About a minute of polls.
 const LOCK_POLLS: i32 = 100_000;
@@ -59,7 +66,8 @@ impl Sqlite {
         // SQLite's own handler backs off to 100 ms, which would let a busy writer starve the rest.
         database.0.busy_handler(Some(wait_for_lock)).map_err(fault)?;
         database.0.set_prepared_statement_cache_capacity(32);
-        if database.version()? == 0 {
+        database.0.pragma_update(None, "cache_size", -CACHE_KIB).map_err(fault)?;
+        if database.version()? < FORMAT_VERSION {
             database.create_tables()?;
         }
         check_version(database.version()?).map(|()| database)
@@ -83,9 +91,9 @@ impl Sqlite {
             }
         }
         self.run("BEGIN IMMEDIATE", [])?;
-        if self.version()? == 0 {
-            self.0.execute_batch(TABLES).map_err(fault)?;
-            self.0.pragma_update(None, "user_version", FORMAT_VERSION).map_err(fault)?;
+        for (version, sql) in (1_u32..).zip(VERSIONS).skip(self.version()? as usize) {
+            self.0.execute_batch(sql).map_err(fault)?;
+            self.0.pragma_update(None, "user_version", version).map_err(fault)?;
         }
         self.commit()
     }
@@ -120,11 +128,13 @@ impl Sqlite {
 impl Tables for Sqlite {
     fn status(&self) -> Result<Status, Fault> {
         let sql = "SELECT number, hash, EXISTS (SELECT 1 FROM found_broken),
-                       EXISTS (SELECT 1 FROM retired)
+                       EXISTS (SELECT 1 FROM retired),
+                       (SELECT min(number) FROM parcels), (SELECT max(number) FROM parcels)
                    FROM entries ORDER BY number DESC LIMIT 1";
         let status = self.first(sql, [], |row| {
             let newest = Head { number: row.get::<_, i64>(0)? as u64, hash: hash(row, 1)? };
-            Ok((Status { newest, found_broken: row.get(2)? }, row.get(3)?))
+            let parcels = Option::zip(row.get(4)?, row.get(5)?).map(|(first, last)| first..=last);
+            Ok((Status { newest, found_broken: row.get(2)?, parcels }, row.get(3)?))
         })?;
         let (status, retired): (Status, bool) = status.unwrap_or_default();
         if retired { Err(RETIRED.into()) } else { Ok(status) }
@@ -222,13 +232,15 @@ impl Tables for Sqlite {
     }
 
     fn put_rows(&self, rows: Vec<(RowKey, Vec<u8>)>) -> Result<(), Fault> {
+        let sql =
+            "INSERT INTO rows VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET body = excluded.body";
+        let mut put = self.0.prepare_cached(sql).map_err(fault)?;
         rows.iter().try_for_each(|(row, body)| {
             if body.is_empty() {
                 let sql = "DELETE FROM rows WHERE kind = ? AND owner = ? AND key = ?";
                 return self.run(sql, [&row.kind, &row.owner, &row.key]);
             }
-            let values = params![row.kind, row.owner, row.key, body];
-            self.run("REPLACE INTO rows VALUES (?, ?, ?, ?)", values)
+            put.execute(params![row.kind, row.owner, row.key, body]).map(drop).map_err(fault)
         })
     }
 
@@ -239,6 +251,21 @@ impl Tables for Sqlite {
 
     fn clear_derived(&self) -> Result<(), Fault> {
         self.0.execute_batch("DELETE FROM rows; DELETE FROM snapshot").map_err(fault)
+    }
+}
+
+impl Parcels for Sqlite {
+    fn each_parcel(&self, after: i64, visit: Visit<(i64, Vec<u8>)>) -> Result<(), Fault> {
+        let sql = "SELECT number, body FROM parcels WHERE number > ? ORDER BY number";
+        self.each(sql, [after], |row| Ok((row.get(0)?, bytes(row, 1)?)), visit)
+    }
+
+    fn put_parcel(&self, number: i64, parcel: &[u8]) -> Result<(), Fault> {
+        self.run("INSERT INTO parcels VALUES (?, ?)", params![number, parcel])
+    }
+
+    fn clear_parcels(&self) -> Result<(), Fault> {
+        self.run("DELETE FROM parcels", [])
     }
 }
 

@@ -1,10 +1,12 @@
 //! What a journal needs of a database.
 
+use std::ops::RangeInclusive;
+
 use paperfloor_core::{Code, Fault, Kind, Problem};
 
 use crate::{Durability, Hash, Head, NewEntry, Span, Stored, rows::RowKey};
 
-pub(crate) const FORMAT_VERSION: u32 = 1;
+pub(crate) const FORMAT_VERSION: u32 = 2;
 
 const NEWER: Problem = Code::new("format_too_new", Kind::Failure).problem(
     "This journal was written by a newer Paperfloor, and was left untouched.",
@@ -34,6 +36,8 @@ pub(crate) struct Status {
     pub newest: Head,
     /// Whether a check has found the chain broken.
     pub found_broken: bool,
+    /// The numbers of the first parcel and the last.
+    pub parcels: Option<RangeInclusive<i64>>,
 }
 
 pub(crate) type Visit<'a, T> = &'a mut dyn FnMut(T) -> Result<(), Fault>;
@@ -66,4 +70,11 @@ pub(crate) trait Tables: Send {
     fn retire(&self) -> Result<(), Fault>;
     /// Drops the rows and the snapshot.
     fn clear_derived(&self) -> Result<(), Fault>;
+}
+
+/// A database's room for [`crate::parking`].
+pub(crate) trait Parcels: Tables {
+    fn each_parcel(&self, after: i64, visit: Visit<(i64, Vec<u8>)>) -> Result<(), Fault>;
+    fn put_parcel(&self, number: i64, parcel: &[u8]) -> Result<(), Fault>;
+    fn clear_parcels(&self) -> Result<(), Fault>;
 }

@@ -184,7 +184,7 @@ fn rows_sort_by_their_bytes_and_long_reads_miss_none() {
 #[test]
 fn a_newer_format_is_refused() {
     let bench = Bench::on(None);
-    bench.file().pragma_update(None, "user_version", 2).unwrap();
+    bench.file().pragma_update(None, "user_version", 3).unwrap();
     let stored = || std::fs::read(bench.0.path().join("home.db")).unwrap();
     let before = stored();
     assert_eq!(Journal::<Sum>::open(&bench.1.home()).err().unwrap().code().name, "format_too_new");
@@ -197,12 +197,27 @@ fn a_newer_format_is_refused_on_postgres() {
     let server = Bench::on(Some(&url)).1.server.unwrap();
     let schema = format!("newer_{}", server.home_id);
     let sql =
-        format!("CREATE SCHEMA {schema}; SELECT 2 AS version INTO {schema}.paperfloor_format");
+        format!("CREATE SCHEMA {schema}; SELECT 3 AS version INTO {schema}.paperfloor_format");
     server.begin(&sql).unwrap();
     let folder = TempDir::new().unwrap();
     let url = format!("{url}?options=-csearch_path%3D{schema}");
     assert_eq!(Shelf::open(folder.path(), Some(&url)).err().unwrap().code().name, "format_too_new");
     assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+}
+
+#[test]
+fn the_first_format_is_upgraded_on_postgres() {
+    let Some(url) = paperfloor_testkit::postgres() else { return };
+    let server = Bench::on(Some(&url)).1.server.unwrap();
+    let schema = format!("older_{}", server.home_id);
+    server.begin(&format!("CREATE SCHEMA {schema}")).unwrap();
+    let bench = Bench::on(Some(&format!("{url}?options=-csearch_path%3D{schema}")));
+    add(&bench.open(), 5).unwrap();
+    let sql = "DROP TABLE paperfloor_parcels; DELETE FROM paperfloor_format WHERE version > 1";
+    bench.1.server.as_ref().unwrap().begin(sql).unwrap();
+    let journal = Journal::open(&Shelf::open(bench.0.path(), None).unwrap().home()).unwrap();
+    add(&journal, 7).unwrap();
+    assert_eq!(total(&journal), 5 + 7);
 }
 
 #[test]

@@ -81,7 +81,8 @@ impl<M: Machine> Transaction<M> {
         self.head = head;
         self.bytes_since_snapshot += entry.body.len();
         if self.bytes_since_snapshot >= SNAPSHOT_EVERY_BYTES.max(2 * self.snapshot_bytes) {
-            let body = serde_json::to_vec(&self.state).expect("state is plain data");
+            let mut body = Vec::with_capacity(self.snapshot_bytes + self.snapshot_bytes / 8);
+            serde_json::to_writer(&mut body, &self.state).expect("state is plain data");
             (self.snapshot_bytes, self.bytes_since_snapshot) = (body.len(), 0);
             let seal = seal::<M>(head.hash, &body);
             self.database.0.put_snapshot(&Snapshot { number: head.number, seal, body })?;
@@ -124,7 +125,7 @@ impl<M: Machine> Transaction<M> {
 
     /// Folds in what other processes have appended.
     pub(crate) fn catch_up(&mut self, writing: bool) -> Result<(), Fault> {
-        let Status { newest, found_broken } = self.database.0.status()?;
+        let Status { newest, found_broken, .. } = self.database.0.status()?;
         if found_broken {
             // Only a whole sound chain, such as a mended one, lifts the mark.
             self.database.walk(Head::default(), |_| Ok(()))?;

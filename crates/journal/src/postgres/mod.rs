@@ -17,7 +17,7 @@ use tokio_postgres::Row;
 use crate::{
     Durability, Hash, Head, NewEntry, Order, Span, Stored,
     rows::RowKey,
-    tables::{RETIRED, Snapshot, Status, Tables, Visit},
+    tables::{Parcels, RETIRED, Snapshot, Status, Tables, Visit},
 };
 
 /// Long reads come a page at a time, so that their memory is bounded.
@@ -68,6 +68,7 @@ impl Postgres {
         let journal = Self::with_id(server, id);
         journal.begin_writing()?;
         journal.clear_derived()?;
+        journal.clear_parcels()?;
         journal.query("DELETE FROM paperfloor_entries WHERE journal = $1", &[&journal.id])?;
         journal.query("DELETE FROM paperfloor_journals WHERE id = $1", &[&journal.id])?;
         journal.commit()
@@ -125,14 +126,17 @@ impl Tables for Postgres {
     }
 
     fn status(&self) -> Result<Status, Fault> {
-        let sql = "SELECT coalesce(number, 0), coalesce(hash, ''), found_broken
+        let sql = "SELECT coalesce(number, 0), coalesce(hash, ''), found_broken,
+                       (SELECT min(number) FROM paperfloor_parcels WHERE journal = $1),
+                       (SELECT max(number) FROM paperfloor_parcels WHERE journal = $1)
                    FROM paperfloor_journals LEFT JOIN (
                        SELECT number, hash FROM paperfloor_entries WHERE journal = $1
                        ORDER BY number DESC LIMIT 1) newest ON true
                    WHERE id = $1 AND NOT retired";
         let row = self.query(sql, &[&self.id])?.pop().ok_or(RETIRED)?;
         let newest = Head { number: number(&row), hash: hash(&row) };
-        Ok(Status { newest, found_broken: row.get(2) })
+        let parcels = Option::zip(row.get(3), row.get(4)).map(|(first, last)| first..=last);
+        Ok(Status { newest, found_broken: row.get(2), parcels })
     }
 
     fn entry(&self, number: i64) -> Result<Option<Stored>, Fault> {
@@ -247,6 +251,25 @@ impl Tables for Postgres {
     fn clear_derived(&self) -> Result<(), Fault> {
         self.query("DELETE FROM paperfloor_rows WHERE journal = $1", &[&self.id])?;
         self.query("DELETE FROM paperfloor_snapshots WHERE journal = $1", &[&self.id]).map(drop)
+    }
+}
+
+impl Parcels for Postgres {
+    fn each_parcel(&self, after: i64, visit: Visit<(i64, Vec<u8>)>) -> Result<(), Fault> {
+        let sql = "SELECT number, body FROM paperfloor_parcels
+                   WHERE journal = $1 AND number > $2 ORDER BY number";
+        self.query(sql, &[&self.id, &after])?
+            .iter()
+            .try_for_each(|it| visit((it.get(0), it.get(1))))
+    }
+
+    fn put_parcel(&self, number: i64, parcel: &[u8]) -> Result<(), Fault> {
+        let sql = "INSERT INTO paperfloor_parcels VALUES ($1, $2, $3)";
+        self.query(sql, &[&self.id, &number, &parcel]).map(drop)
+    }
+
+    fn clear_parcels(&self) -> Result<(), Fault> {
+        self.query("DELETE FROM paperfloor_parcels WHERE journal = $1", &[&self.id]).map(drop)
     }
 }
 

@@ -32,6 +32,9 @@ const SESSION: &str = "
     SELECT set_config('synchronous_commit', 'on', false)
     WHERE current_setting('synchronous_commit') = 'off'";
 
+/// What each version of the format adds to the one before.
+const VERSIONS: [&str; FORMAT_VERSION as usize] = [TABLES, PARCELS];
+
 /// Keys are bytes, which sort as SQLite's text does and may hold a zero.
 const TABLES: &str = "
     CREATE TABLE paperfloor_format (version integer NOT NULL);
@@ -48,6 +51,9 @@ const TABLES: &str = "
     CREATE TABLE paperfloor_snapshots (
         journal integer PRIMARY KEY, number bigint NOT NULL, seal bytea NOT NULL,
         body bytea NOT NULL);";
+const PARCELS: &str = "
+    CREATE TABLE paperfloor_parcels (
+        journal integer, number bigint, body bytea NOT NULL, PRIMARY KEY (journal, number))";
 
 const FAILED: Problem = Code::STORAGE_FAILED.problem(
     "The journal's server could not be reached or refused, and nothing was changed.",
@@ -93,12 +99,15 @@ impl Server {
         // `to_regclass` could answer from a cache that is older than the lock.
         let sql = "SELECT FROM pg_tables
                    WHERE tablename = 'paperfloor_format' AND schemaname = current_schema()";
-        if connection.query(sql, &[])?.is_empty() {
-            connection.run(TABLES)?;
-            connection.run(&format!("INSERT INTO paperfloor_format VALUES ({FORMAT_VERSION})"))?;
+        let mut found = 0;
+        if !connection.query(sql, &[])?.is_empty() {
+            let sql = "SELECT coalesce(max(version), 0) FROM paperfloor_format";
+            found = connection.query(sql, &[])?[0].get::<_, i32>(0) as u32;
         }
-        let version = connection.query("SELECT max(version) FROM paperfloor_format", &[])?;
-        check_version(version[0].get::<_, Option<i32>>(0).unwrap_or_default() as u32)?;
+        check_version(found.max(FORMAT_VERSION))?;
+        for (version, sql) in (1..).zip(VERSIONS).skip(found as usize) {
+            connection.run(&format!("{sql}; INSERT INTO paperfloor_format VALUES ({version})"))?;
+        }
         server.end(connection, "COMMIT").map_err(fault)?;
         Ok(Arc::new(server))
     }

@@ -99,6 +99,8 @@ pub fn serve(
     let rosters = Hosting::start(rosters, &server.service, options)?;
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .max_blocking_threads(ops::MOST_THREADS)
+        // Idle threads take calls in turn, so after a burst they would all stay, each with its heap.
+        .thread_keep_alive(Duration::from_millis(500))
         .enable_all()
         .build()
         .map_err(system_failed)?;

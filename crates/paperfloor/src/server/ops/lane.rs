@@ -1,18 +1,23 @@
 //! One floor's brief calls, run one after another by whichever thread finds the lane idle. A thread
 //! for each would spend more on sleeping and waking than on the calls.
 
-use std::{mem::replace, sync::Arc};
+use std::{mem::replace, sync::Arc, time::Duration};
 
 use paperfloor_api::{Request, Response, Service};
-use parking_lot::Mutex;
+use parking_lot::{Condvar, Mutex};
 use tokio::task::spawn_blocking;
 
 const MOST_TOGETHER: usize = 256;
+/// A busy lane keeps its thread, and so that thread's warm heap.
+const LINGER: Duration = Duration::from_millis(100);
 
 type Then = Box<dyn FnOnce(Response) + Send>;
 
 #[derive(Default)]
-pub struct Lane(Mutex<Queue>);
+pub struct Lane {
+    queue: Mutex<Queue>,
+    arrived: Condvar,
+}
 
 #[derive(Default)]
 struct Queue {
@@ -23,10 +28,13 @@ struct Queue {
 impl Lane {
     /// `then` gets the response once the call is committed.
     pub fn send(self: &Arc<Self>, service: &Arc<Service>, request: Request, then: Then) {
-        let mut queue = self.0.lock();
+        let mut queue = self.queue.lock();
         queue.waiting.push((request, then));
-        if !replace(&mut queue.is_moving, true) {
-            drop(queue);
+        let was_moving = replace(&mut queue.is_moving, true);
+        drop(queue);
+        if was_moving {
+            self.arrived.notify_one();
+        } else {
             let (lane, service) = (self.clone(), service.clone());
             spawn_blocking(move || lane.empty_into(&service));
         }
@@ -40,7 +48,8 @@ impl Lane {
     }
 
     fn next_together(&self) -> Option<(Vec<Request>, Vec<Then>)> {
-        let mut queue = self.0.lock();
+        let mut queue = self.queue.lock();
+        self.arrived.wait_while_for(&mut queue, |queue| queue.waiting.is_empty(), LINGER);
         let count = queue.waiting.len().min(MOST_TOGETHER);
         queue.is_moving = count > 0;
         queue.is_moving.then(|| queue.waiting.drain(..count).unzip())
