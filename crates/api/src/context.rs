@@ -54,13 +54,36 @@ pub struct Context<'a> {
     pub(crate) floor: OnceCell<Result<Arc<Floor>, Fault>>,
     pub(crate) dealings: Dealings,
     pub(crate) documents: Vec<Lifted>,
-    /// Whether the decoded arguments are those to record.
-    pub(crate) is_accepted: bool,
     /// Where the call leaves its floor's commit open, its share in that once it has one.
-    pub(crate) receipt: Option<Cell<Option<Receipt>>>,
+    receipt: Option<Cell<Option<Receipt>>>,
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
+    pub(crate) fn new(
+        (service, home): (&'a Service, &'a Home),
+        spec: Option<&'static Spec>,
+        call: Call,
+        control: &'a Control,
+    ) -> Self {
+        let (floor_name, trader) = match &call.seat {
+            Seat::Trader { floor, trader } => (Some(floor.clone()), Some(trader.clone())),
+            _ => (None, None),
+        };
+        Self {
+            service,
+            home,
+            control,
+            spec,
+            call,
+            floor_name,
+            trader,
+            floor: OnceCell::new(),
+            dealings: Dealings::default(),
+            documents: Vec::new(),
+            receipt: None,
+        }
+    }
+
     pub fn seat(&self) -> &Seat {
         &self.call.seat
     }
@@ -140,9 +163,9 @@ impl Context<'_> {
         Ok(answer)
     }
 
-    /// The call's entry on this, its own floor, is committed only by [`Self::settle`].
+    /// Where this is the caller's own floor, its entry is committed only by [`Self::settle`].
     pub(crate) fn share_commits_of(&mut self, floor: &Arc<Floor>) {
-        if !self.is_watched() {
+        if self.named_floor() == Some(floor.name()) {
             (self.floor, self.receipt) = (Ok(floor.clone()).into(), Some(Cell::default()));
         }
     }
@@ -237,7 +260,7 @@ impl Context<'_> {
         if args.get().len() > MAX_REQUEST_BYTES {
             return Err(TOO_LARGE.with("limit_bytes", MAX_REQUEST_BYTES));
         }
-        (self.call.args, self.is_accepted) = (args, true);
+        self.call.args = args;
         Ok(())
     }
 

@@ -47,4 +47,5 @@ pub use paperfloor_floor::{
 };
 pub use registry::{Command, Risk, Scope, Spec, commands, find, seats};
 pub use service::{Caller, MAX_REQUEST_BYTES, Request, Response, Service, Transport};
+pub use together::{Brief, BriskTrader};
 pub use work::{Cluster, DoChunk, Job, Work};

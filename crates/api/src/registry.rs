@@ -53,7 +53,7 @@ pub enum Scope {
 /// A command is its arguments. The doc comments of the type and its fields are its help.
 ///
 /// The arguments are journaled as they serialize, so a secret must be `skip_serializing`.
-pub trait Command: Serialize + DeserializeOwned + JsonSchema {
+pub trait Command: Serialize + DeserializeOwned + JsonSchema + Send + 'static {
     /// Such as `market bars`.
     const NAME: &str;
     const RISK: Risk;
@@ -109,7 +109,7 @@ pub struct Spec {
     pub(crate) aliases: &'static [Alias],
     pub(crate) documents: &'static [&'static str],
     pub(crate) secret: Option<&'static str>,
-    pub(crate) invoke: fn(&Value, &mut Context) -> Result<Answer, Fault>,
+    pub(crate) decode: fn(&Value, &mut Context) -> Result<Ready, Fault>,
     make_input: fn() -> Value,
     make_output: fn() -> Value,
     input: OnceLock<Input>,
@@ -140,7 +140,7 @@ impl Spec {
             aliases: C::ALIASES,
             documents: C::DOCUMENTS,
             secret: C::SECRET,
-            invoke: invoke::<C>,
+            decode: decode::<C>,
             make_input: schema::of_input::<C>,
             make_output: schema::of_output::<C::Output>,
             input: OnceLock::new(),
@@ -230,10 +230,13 @@ pub(crate) fn family_of(command: &str) -> &str {
     command.split(' ').next().unwrap_or(command)
 }
 
-fn invoke<C: Command>(args: &Value, context: &mut Context) -> Result<Answer, Fault> {
+/// A command with its arguments, which has only to be run.
+pub(crate) type Ready = Box<dyn FnOnce(&Context) -> Result<Answer, Fault> + Send>;
+
+fn decode<C: Command>(args: &Value, context: &mut Context) -> Result<Ready, Fault> {
     let command: C = arguments::decode_borrowed(args)?;
     context.accept(serde_json::to_value(&command).expect("arguments are plain data"))?;
-    Ok(command.run(context)?.into_answer())
+    Ok(Box::new(|context| command.run(context).map(Done::into_answer)))
 }
 
 /// Every command, in the order in which they are listed.
@@ -244,7 +247,7 @@ pub fn commands() -> &'static [Spec] {
 
 /// Finds `market bars`, also as `market_bars`, or an alias such as `run-context`.
 pub fn find(name: &str) -> Option<&'static Spec> {
-    let spelled = || name.trim().bytes().map(|byte| if byte == b'_' { b' ' } else { byte });
-    let aliased = || aliases().iter().find(|spec| spec.name == name.trim().replace('_', "-"));
-    commands().iter().find(|spec| spec.name.bytes().eq(spelled())).or_else(aliased)
+    let (name, spaced) = (name.trim(), name.trim().replace('_', " "));
+    let aliased = || aliases().iter().find(|spec| spec.name == name.replace('_', "-"));
+    commands().iter().find(|spec| spec.name == spaced).or_else(aliased)
 }

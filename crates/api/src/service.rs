@@ -1,7 +1,6 @@
 //! From a request to its envelope: find the seat and the command, check both, and run it.
 
 use std::{
-    cell::OnceCell,
     panic::{AssertUnwindSafe, catch_unwind},
     path::PathBuf,
     sync::{Arc, OnceLock},
@@ -16,7 +15,8 @@ use crate::{
     Context, Control, Risk, Spec, arguments, commands,
     envelope::Envelope,
     find,
-    live::{Dealings, LOCKS, Live},
+    live::{LOCKS, Live},
+    registry::Ready,
     watching::{WATCH, is_the_persons_step, user_action_required},
 };
 
@@ -267,7 +267,12 @@ impl Service {
         control: &Control,
     ) -> Result<Answer, Fault> {
         let mut context = self.context(command, self.seat(caller)?, transport, control)?;
-        Ok(context.run(command, args, caller))
+        let args = match find(command).and_then(|spec| spec.alias_of) {
+            Some((_, alias)) => alias.translate(args),
+            None => args,
+        };
+        let ready = context.prepare(args, matches!(caller, Caller::Cli));
+        Ok(context.run(ready))
     }
 
     pub(crate) fn context<'a>(
@@ -278,49 +283,32 @@ impl Service {
         control: &'a Control,
     ) -> Result<Context<'a>, Fault> {
         let spec = find(command).map(Spec::command);
-        let (floor_name, trader) = match &seat {
-            Seat::Trader { floor, trader } => (Some(floor.clone()), Some(trader.clone())),
-            _ => (None, None),
-        };
         let name = spec.map_or_else(|| arguments::shortened(command), |spec| spec.name.into());
         let (changes, transport) = (spec.is_some_and(|spec| spec.changes), transport.name());
-        Ok(Context {
-            service: self,
-            home: self.home()?,
-            control,
-            spec,
-            call: Call { seat, changes, transport, ..Call::unasked(&name) },
-            floor_name,
-            trader,
-            floor: OnceCell::new(),
-            dealings: Dealings::default(),
-            documents: Vec::new(),
-            is_accepted: false,
-            receipt: None,
-        })
+        let call = Call { seat, changes, transport, ..Call::unasked(&name) };
+        Ok(Context::new((self, self.home()?), spec, call, control))
     }
 }
 
 impl Context<'_> {
-    /// `typed` is the command as the caller named it, which may be by an alias.
-    pub(crate) fn run(&mut self, typed: &str, args: Value, caller: &Caller) -> Answer {
-        let mut args = match find(typed).and_then(|spec| spec.alias_of) {
-            Some((_, alias)) => alias.translate(args),
-            None => args,
-        };
-        let on_cli = matches!(caller, Caller::Cli);
-        let ran = catch_unwind(AssertUnwindSafe(|| run(self, &mut args, on_cli)));
-        ran.unwrap_or_else(|_| Err(BUG.into())).unwrap_or_else(|fault| {
-            if !self.is_accepted {
-                let args = recordable(&args, self.spec);
-                self.call.args = to_raw_value(&args).expect("arguments are JSON");
-            }
-            self.refuse(fault)
+    /// Checks the seat and the arguments, and notes what is to be recorded of them.
+    pub(crate) fn prepare(&mut self, mut args: Value, on_cli: bool) -> Result<Ready, Fault> {
+        without_panic(|| check(self, &mut args, on_cli)).inspect_err(|_| {
+            let args = recordable(&args, self.spec);
+            self.call.args = to_raw_value(&args).expect("arguments are JSON");
         })
+    }
+
+    pub(crate) fn run(&self, ready: Result<Ready, Fault>) -> Answer {
+        without_panic(|| ready?(self)).unwrap_or_else(|fault| self.refuse(fault))
     }
 }
 
-fn run(context: &mut Context, args: &mut Value, on_cli: bool) -> Result<Answer, Fault> {
+fn without_panic<T>(work: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(BUG.into()))
+}
+
+fn check(context: &mut Context, args: &mut Value, on_cli: bool) -> Result<Ready, Fault> {
     if args.is_null() {
         *args = Map::new().into();
     }
@@ -341,7 +329,7 @@ fn run(context: &mut Context, args: &mut Value, on_cli: bool) -> Result<Answer, 
     }
     arguments::conform(args, spec.input_schema())?;
     context.lift_documents(args, spec.documents)?;
-    (spec.invoke)(args, context)
+    (spec.decode)(args, context)
 }
 
 pub(crate) fn unknown_command(typed: &str) -> Fault {

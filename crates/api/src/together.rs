@@ -3,72 +3,95 @@
 use std::sync::Arc;
 
 use paperfloor_core::Fault;
-use paperfloor_floor::{Floor, Name, Seat};
+use paperfloor_floor::{Call, Floor, Name, Seat};
 
-use crate::{Caller, Request, Response, Service, Spec, find};
+use crate::{Caller, Context, Control, Response, Service, Spec, Transport, registry::Ready};
 
 /// On a floor that is not live, these end with their one entry, and wait for nothing before it.
 const BRIEF_FAMILIES: [&str; 5] = ["account", "fill", "order", "position", "trade"];
 
+/// A brief call whose arguments have been read, for [`Service::call_together`].
+pub struct Brief {
+    spec: &'static Spec,
+    token: String,
+    call: Call,
+    control: Control,
+    ready: Result<Ready, Fault>,
+}
+
+/// A token that has been found to be a trader's, on a floor that is not live.
+pub struct BriskTrader {
+    token: String,
+    seat: Seat,
+    pub floor: Name,
+}
+
 impl Spec {
-    /// Whether [`Service::call_together`] can let it share a commit.
     pub fn is_brief(&self) -> bool {
-        !self.slow && BRIEF_FAMILIES.contains(&self.command().family())
+        let is_plain = !self.slow && self.alias_of.is_none() && self.documents.is_empty();
+        is_plain && BRIEF_FAMILIES.contains(&self.family())
     }
 }
 
 impl Service {
-    /// The floor of a trader whose brief calls never wait for the network.
-    pub fn brisk_floor(&self, seat: &Seat) -> Option<Name> {
-        self.floor_without_feed(seat).map(|floor| floor.name().clone())
+    /// `None` unless it is one. `seat` is the caller's.
+    pub fn brisk_trader(&self, caller: &Caller, seat: &Seat) -> Option<BriskTrader> {
+        let Caller::Token(token) = caller else { return None };
+        let floor = self.floor_of(seat).ok()??;
+        let is_brisk = floor.charter().ok()??.venue().is_none();
+        let (token, seat) = (token.clone(), seat.clone());
+        is_brisk.then(|| BriskTrader { token, seat, floor: floor.name().clone() })
     }
 
-    fn floor_without_feed(&self, seat: &Seat) -> Option<Arc<Floor>> {
-        let Seat::Trader { floor, .. } = seat else { return None };
-        let floor = self.home().ok()?.floor(Some(floor)).ok()?;
-        floor.charter().ok()??.venue().is_none().then_some(floor)
+    /// Reads the arguments of a command that [`Spec::is_brief`]. It never blocks.
+    pub fn brief(
+        &self,
+        (trader, transport): (&BriskTrader, Transport),
+        spec: &'static Spec,
+        args: serde_json::Value,
+        control: Control,
+    ) -> Result<Brief, Fault> {
+        let mut context = self.context(spec.name, trader.seat.clone(), transport, &control)?;
+        let (ready, call) = (context.prepare(args, false), context.call);
+        Ok(Brief { spec, token: trader.token.clone(), call, control, ready })
     }
 
-    /// Answers as [`Self::call`] would each in turn, once all are committed. The brief calls of the
-    /// first caller's floor share commits.
-    pub fn call_together(&self, mut requests: Vec<Request>) -> Vec<Response> {
-        let seats = self.seats(&requests);
-        let shared = seats.iter().flatten().next().and_then(|seat| self.floor_without_feed(seat));
-        let mut begun = Vec::with_capacity(requests.len());
-        for (request, seat) in requests.iter_mut().zip(seats) {
-            let Request { command, args, caller, transport, control } = request;
-            let is_brief = find(command).is_some_and(Spec::is_brief);
-            let shares = |seat: &Seat| {
-                let on_it = |it: &&Arc<Floor>| matches!(seat, Seat::Trader { floor, .. } if floor == it.name());
-                shared.as_ref().filter(on_it).filter(|_| is_brief)
-            };
-            let run = seat.and_then(|seat| {
-                let floor = shares(&seat);
-                let mut context = self.context(command, seat, *transport, control)?;
-                match floor {
-                    Some(floor) => context.share_commits_of(floor),
-                    // It might wait for another journal, and must not keep this one's lock then.
-                    None => shared.iter().for_each(|floor| floor.gateway().commit()),
+    /// Answers one floor's calls as [`Self::call`] would each in turn, once all are committed.
+    pub fn call_together(&self, calls: Vec<Brief>) -> Vec<Response> {
+        let specs: Vec<_> = calls.iter().map(|brief| brief.spec).collect();
+        self.run_together(calls).unwrap_or_else(|fault| {
+            specs.iter().map(|spec| Response::refused(spec.name, fault.clone())).collect()
+        })
+    }
+
+    fn run_together(&self, calls: Vec<Brief>) -> Result<Vec<Response>, Fault> {
+        // Every call was made before this look, so a token revoked before one is seen to be.
+        let home = self.home()?;
+        let seats = home.seats_of(calls.iter().map(|brief| brief.token.as_str()))?;
+        let floor = seats.iter().flatten().next().and_then(|seat| self.floor_of(seat).ok()?);
+        let controls: Vec<_> = calls.iter().map(|brief| brief.control.clone()).collect();
+        let mut begun = Vec::with_capacity(calls.len());
+        for ((Brief { spec, call, ready, .. }, seat), control) in
+            calls.into_iter().zip(seats).zip(&controls)
+        {
+            let run = seat.map(|_| {
+                let mut context = Context::new((self, home), Some(spec), call, control);
+                if let Some(floor) = &floor {
+                    context.share_commits_of(floor);
                 }
-                let answer = context.run(command, args.take(), caller);
-                Ok((context, answer))
+                let answer = context.run(ready);
+                (context, answer)
             });
-            begun.push((&*command, run));
+            begun.push((spec, run));
         }
-        let settled = begun.into_iter().map(|(command, run)| {
-            Response::of(command, run.map(|(context, answer)| context.settle(answer)))
+        let settled = begun.into_iter().map(|(spec, run)| {
+            Response::of(spec.name, run.map(|(context, answer)| context.settle(answer)))
         });
-        settled.collect()
+        Ok(settled.collect())
     }
 
-    /// Every request was made before this look, so a token revoked before one is seen to be.
-    fn seats(&self, requests: &[Request]) -> Vec<Result<Seat, Fault>> {
-        let tokens = requests.iter().map(|request| match &request.caller {
-            Caller::Token(token) => Some(token.as_str()),
-            _ => None,
-        });
-        let tokens: Option<Vec<_>> = tokens.collect();
-        let seats = tokens.and_then(|tokens| self.home().ok()?.seats_of(&tokens).ok());
-        seats.unwrap_or_else(|| requests.iter().map(|it| self.seat(&it.caller)).collect())
+    fn floor_of(&self, seat: &Seat) -> Result<Option<Arc<Floor>>, Fault> {
+        let Seat::Trader { floor, .. } = seat else { return Ok(None) };
+        self.home()?.floor(Some(floor)).map(Some)
     }
 }

@@ -244,11 +244,6 @@ impl<S: State> Gateway<S> {
         self.journal.settle(receipt)
     }
 
-    /// Ends the commit that unsettled calls have left open.
-    pub fn commit(&self) {
-        self.journal.commit();
-    }
-
     fn answer<R>(
         &self,
         turn: &mut Turn<S>,

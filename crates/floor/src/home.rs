@@ -295,9 +295,11 @@ impl Home {
     }
 
     /// The seat of each token, in one look.
-    pub fn seats_of(&self, tokens: &[&str]) -> Result<Vec<Result<Seat, Fault>>, Fault> {
-        self.gateway
-            .peek(|_, it| Ok(tokens.iter().map(|token| Token::seat_of(it, token)).collect()))
+    pub fn seats_of<'a>(
+        &self,
+        tokens: impl Iterator<Item = &'a str>,
+    ) -> Result<Vec<Result<Seat, Fault>>, Fault> {
+        self.gateway.peek(|_, it| Ok(tokens.map(|token| Token::seat_of(it, token)).collect()))
     }
 
     pub fn floor_names(&self) -> Result<Vec<Name>, Fault> {

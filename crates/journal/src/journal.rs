@@ -113,14 +113,9 @@ impl<M: Machine> Journal<M> {
 
     pub fn settle(&self, Receipt(outcome): Receipt) -> Result<(), Fault> {
         if outcome.get().is_none() {
-            self.commit();
+            self.writer.lock().commit();
         }
         outcome.wait().clone()
-    }
-
-    /// Ends the open commit, if there is one. Its calls hear how that went.
-    pub fn commit(&self) {
-        self.writer.lock().commit();
     }
 
     fn join<R>(

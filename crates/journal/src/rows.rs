@@ -6,7 +6,9 @@ const PAST_ALL_KEYS: &str = "\u{10ffff}";
 
 /// A key under which numbers sort as numbers.
 pub fn number_key(number: u64) -> String {
-    format!("{number:020}")
+    // `{:020}` would write the zeros one at a time.
+    let digits = number.to_string();
+    [&"00000000000000000000"[digits.len()..], &digits].concat()
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -7,8 +7,12 @@ use crate::{
     tables::{Snapshot, Status},
 };
 
-/// Opening folds at most about this many bytes of entries, or twice the state if that is larger.
+/// The fewest bytes of entries between two snapshots.
 const SNAPSHOT_EVERY_BYTES: usize = 24 * 1024;
+/// A process that stays open gains nothing from snapshots, so it lets the entries since the last
+/// grow to this many times its size. One that has had to fold them does so only to a fraction.
+const TAIL_TO_SNAPSHOT: usize = 4;
+const DUE: usize = usize::MAX / 2;
 
 pub struct NewEntry<'a> {
     pub body: &'a [u8],
@@ -80,7 +84,9 @@ impl<M: Machine> Transaction<M> {
         self.put_rows(entry.rows)?;
         self.head = head;
         self.bytes_since_snapshot += entry.body.len();
-        if self.bytes_since_snapshot >= SNAPSHOT_EVERY_BYTES.max(2 * self.snapshot_bytes) {
+        if self.bytes_since_snapshot
+            >= SNAPSHOT_EVERY_BYTES.max(TAIL_TO_SNAPSHOT * self.snapshot_bytes)
+        {
             let mut body = Vec::with_capacity(self.snapshot_bytes + self.snapshot_bytes / 8);
             serde_json::to_writer(&mut body, &self.state).expect("state is plain data");
             (self.snapshot_bytes, self.bytes_since_snapshot) = (body.len(), 0);
@@ -110,7 +116,7 @@ impl<M: Machine> Transaction<M> {
             self.put_rows(rows)
         })?;
         self.state = state;
-        self.bytes_since_snapshot = usize::MAX / 2;
+        self.bytes_since_snapshot = DUE;
         Ok(())
     }
 
@@ -133,7 +139,8 @@ impl<M: Machine> Transaction<M> {
                 self.database.0.set_found_broken(false)?;
             }
         }
-        if !self.loaded {
+        let is_opening = !self.loaded;
+        if is_opening {
             self.load_snapshot()?;
         }
         self.loaded = false;
@@ -149,6 +156,10 @@ impl<M: Machine> Transaction<M> {
                 self.bytes_since_snapshot += entry.body.len();
                 self.state.absorb(entry, &mut Rows::discarding())
             })?;
+        }
+        let long_tail = SNAPSHOT_EVERY_BYTES.max(self.snapshot_bytes / TAIL_TO_SNAPSHOT);
+        if is_opening && self.bytes_since_snapshot >= long_tail {
+            self.bytes_since_snapshot = DUE;
         }
         self.loaded = true;
         Ok(())

@@ -5,7 +5,7 @@ use std::sync::{
     atomic::{AtomicUsize, Ordering},
 };
 
-use paperfloor_api::{Caller, Control, Request, Service, Transport};
+use paperfloor_api::{Caller, Control, Request, Response, Service, Transport, find};
 use paperfloor_floor::Home;
 use paperfloor_journal::{Hazard, Mishap, Operation};
 use serde_json::{Value, json};
@@ -39,6 +39,19 @@ fn buys(tokens: &[String], id: &str) -> Vec<Request> {
     tokens.iter().map(|token| buy(token, id)).collect()
 }
 
+/// `known` is where the tokens were first seen.
+fn briefs(known: &Service, requests: Vec<Request>) -> Vec<paperfloor_api::Brief> {
+    let brief = |Request { command, args, caller, transport, control }| {
+        let trader = known.brisk_trader(&caller, &known.seat(&caller).unwrap()).unwrap();
+        known.brief((&trader, transport), find(&command).unwrap(), args, control).unwrap()
+    };
+    requests.into_iter().map(brief).collect()
+}
+
+fn together(service: &Service, requests: Vec<Request>) -> Vec<Response> {
+    service.call_together(briefs(service, requests))
+}
+
 fn exposed(home: &TestHome, hazard: Hazard) -> Service {
     let sound = home.service.home().unwrap();
     Service::of(Home::on(sound.folder(), sound.shelf().exposed_to(hazard)).unwrap())
@@ -55,13 +68,13 @@ fn calls_together_are_answered_as_they_are_one_by_one() {
                 request(token, "order list", json!({})),
             ]
         });
-        let others = [buy("pf_unknown", "a"), request(&tokens[0], "floor show", json!({}))];
-        Vec::from_iter(own.chain(others).chain(buys(tokens, "b")))
+        let others = request(&tokens[0], "account show", json!({"trader": "t1"}));
+        Vec::from_iter(own.chain([others]).chain(buys(tokens, "b")))
     };
     let ((first, first_tokens), (second, second_tokens)) = (crowded(), crowded());
     let singly = calls(&first_tokens).into_iter().map(|call| first.service.call(call).json);
-    let together = second.service.call_together(calls(&second_tokens));
-    assert_eq!(Vec::from_iter(together.into_iter().map(|it| it.json)), Vec::from_iter(singly));
+    let shared = together(&second.service, calls(&second_tokens));
+    assert_eq!(Vec::from_iter(shared.into_iter().map(|it| it.json)), Vec::from_iter(singly));
     // Another process finds the rows that the last commit parked.
     let second = second.restarted();
     second.service.home().unwrap().floor(None).unwrap().gateway().verify(None).unwrap();
@@ -77,7 +90,7 @@ fn they_share_one_commit() {
         counted.fetch_add(usize::from(operation == Operation::Commit), Ordering::Relaxed);
         None
     };
-    let replies = exposed(&home, Arc::new(count)).call_together(buys(&tokens, "a"));
+    let replies = together(&exposed(&home, Arc::new(count)), buys(&tokens, "a"));
     assert!(replies.iter().all(|reply| reply.error.is_none()));
     assert_eq!(commits.load(Ordering::Relaxed), 1);
 }
@@ -96,10 +109,9 @@ fn a_fault_at_any_write_loses_no_acknowledged_order_and_doubles_none() {
             };
             rounds += 1;
             let id = format!("round-{rounds}");
-            let firsts = exposed(&home, Arc::new(strike)).call_together(buys(&tokens, &id));
+            let firsts = together(&exposed(&home, Arc::new(strike)), buys(&tokens, &id));
             assert!(firsts.iter().any(|reply| reply.error.is_some()), "{mishap:?} {spared}");
-            for (first, again) in firsts.iter().zip(home.service.call_together(buys(&tokens, &id)))
-            {
+            for (first, again) in firsts.iter().zip(together(&home.service, buys(&tokens, &id))) {
                 assert!(again.error.is_none(), "{}", again.json);
                 assert!(first.error.is_some() || first.json == again.json);
             }
@@ -116,9 +128,10 @@ fn a_fault_at_any_write_loses_no_acknowledged_order_and_doubles_none() {
 #[test]
 fn a_revoked_token_is_refused_among_good_ones() {
     let (home, tokens) = crowded();
+    let calls = briefs(&home.service, buys(&tokens[..3], "a"));
     // The first token is that of `agent`.
     home.operator().ok("token revoke", json!({"token_id": "token-3"}));
-    let replies = home.service.call_together(buys(&tokens[..3], "a"));
+    let replies = home.service.call_together(calls);
     let codes: Vec<_> = replies.iter().map(|reply| reply.error.map(|code| code.name)).collect();
     assert_eq!(codes, [None, Some("unauthorized"), None]);
 }

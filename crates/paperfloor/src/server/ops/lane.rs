@@ -3,7 +3,7 @@
 
 use std::{mem::replace, sync::Arc, time::Duration};
 
-use paperfloor_api::{Request, Response, Service};
+use paperfloor_api::{Brief, Response, Service};
 use parking_lot::{Condvar, Mutex};
 use tokio::task::spawn_blocking;
 
@@ -21,15 +21,15 @@ pub struct Lane {
 
 #[derive(Default)]
 struct Queue {
-    waiting: Vec<(Request, Then)>,
+    waiting: Vec<(Brief, Then)>,
     is_moving: bool,
 }
 
 impl Lane {
     /// `then` gets the response once the call is committed.
-    pub fn send(self: &Arc<Self>, service: &Arc<Service>, request: Request, then: Then) {
+    pub fn send(self: &Arc<Self>, service: &Arc<Service>, call: Brief, then: Then) {
         let mut queue = self.queue.lock();
-        queue.waiting.push((request, then));
+        queue.waiting.push((call, then));
         let was_moving = replace(&mut queue.is_moving, true);
         drop(queue);
         if was_moving {
@@ -41,13 +41,13 @@ impl Lane {
     }
 
     fn empty_into(&self, service: &Service) {
-        while let Some((requests, thens)) = self.next_together() {
-            let responses = service.call_together(requests);
+        while let Some((calls, thens)) = self.next_together() {
+            let responses = service.call_together(calls);
             thens.into_iter().zip(responses).for_each(|(then, response)| then(response));
         }
     }
 
-    fn next_together(&self) -> Option<(Vec<Request>, Vec<Then>)> {
+    fn next_together(&self) -> Option<(Vec<Brief>, Vec<Then>)> {
         let mut queue = self.queue.lock();
         self.arrived.wait_while_for(&mut queue, |queue| queue.waiting.is_empty(), LINGER);
         let count = queue.waiting.len().min(MOST_TOGETHER);

@@ -4,7 +4,7 @@
 use std::{collections::HashMap, num::NonZeroU32, sync::Arc};
 
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
-use paperfloor_api::{Seat, Spec};
+use paperfloor_api::{BriskTrader, Seat, Spec};
 use paperfloor_core::{Code, Fault, Problem};
 use parking_lot::RwLock;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -42,8 +42,8 @@ pub struct Limits {
 
 pub struct Share {
     pub seat: Seat,
-    /// For a trader's brief calls, unless its floor is live.
-    pub lane: Option<Arc<Lane>>,
+    /// For its brief calls.
+    pub lane: Option<(BriskTrader, Arc<Lane>)>,
     rate: DefaultDirectRateLimiter,
     open: Arc<Semaphore>,
     running: Arc<Semaphore>,
@@ -65,7 +65,12 @@ impl Limits {
         self.shares.read().get(key).cloned()
     }
 
-    pub fn enrol(&self, key: Key, seat: Seat, lane: Option<Arc<Lane>>) -> Arc<Share> {
+    pub fn enrol(
+        &self,
+        key: Key,
+        seat: Seat,
+        lane: Option<(BriskTrader, Arc<Lane>)>,
+    ) -> Arc<Share> {
         let places = |count| Arc::new(Semaphore::new(count));
         let share = Share {
             seat,

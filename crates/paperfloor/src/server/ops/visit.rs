@@ -82,9 +82,14 @@ impl Visit {
             return Ok(share);
         }
         let (service, caller) = (self.service.clone(), self.caller.clone());
-        let find = move || service.seat(&caller).map(|seat| (service.brisk_floor(&seat), seat));
-        let (floor, seat) = spawn_blocking(find).await.map_err(system_failed)??;
-        let lane = floor.map(|it| self.operations.lanes.lock().entry(it).or_default().clone());
+        let find =
+            move || service.seat(&caller).map(|seat| (service.brisk_trader(&caller, &seat), seat));
+        let (brisk, seat) = spawn_blocking(find).await.map_err(system_failed)??;
+        let lane = brisk.map(|trader| {
+            let lane =
+                self.operations.lanes.lock().entry(trader.floor.clone()).or_default().clone();
+            (trader, lane)
+        });
         Ok(limits.enrol(self.key, seat, lane))
     }
 
@@ -103,7 +108,6 @@ impl Visit {
         drop(waiting);
         control.check()?;
         let running = Counted::new(&operations.metrics.running);
-        let request = self.request(command, args, control.clone());
         let (visit, held, (sender, reply)) = (self.clone(), share.clone(), oneshot::channel());
         // This runs even where the caller has gone.
         let finish = move |response: Response| {
@@ -111,20 +115,26 @@ impl Visit {
             drop((permits, running));
             _ = sender.send(response.into());
         };
-        let service = self.service.clone();
-        if works {
+        let (service, control) = (self.service.clone(), control.clone());
+        match (&share.lane, spec.filter(|spec| spec.is_brief())) {
+            (Some((trader, lane)), Some(spec)) => {
+                let call = service.brief((trader, self.transport), spec, args, control)?;
+                lane.send(&service, call, Box::new(finish));
+            }
             // The shared pool would finish a sweep before it took up anything else, such as the
             // rules of a strategy, for which a floor's lock is being held.
-            let work = move || {
-                let pool = rayon::ThreadPoolBuilder::new().build();
-                pool.map(|pool| finish(pool.install(|| service.call(request))))
-            };
-            spawn_blocking(work).await.map_err(system_failed)?.map_err(system_failed)?;
-        } else if let Some(lane) = share.lane.as_ref().filter(|_| spec.is_some_and(Spec::is_brief))
-        {
-            lane.send(&service, request, Box::new(finish));
-        } else {
-            spawn_blocking(move || finish(service.call(request)));
+            _ if works => {
+                let request = self.request(command, args, control);
+                let work = move || {
+                    let pool = rayon::ThreadPoolBuilder::new().build();
+                    pool.map(|pool| finish(pool.install(|| service.call(request))))
+                };
+                spawn_blocking(work).await.map_err(system_failed)?.map_err(system_failed)?;
+            }
+            _ => {
+                let request = self.request(command, args, control);
+                spawn_blocking(move || finish(service.call(request)));
+            }
         }
         reply.await.map_err(system_failed)
     }
