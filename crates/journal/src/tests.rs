@@ -211,11 +211,12 @@ fn the_first_format_is_upgraded_on_postgres() {
     let server = Bench::on(Some(&url)).1.server.unwrap();
     let schema = format!("older_{}", server.home_id);
     server.begin(&format!("CREATE SCHEMA {schema}")).unwrap();
-    let bench = Bench::on(Some(&format!("{url}?options=-csearch_path%3D{schema}")));
+    let url = format!("{url}?options=-csearch_path%3D{schema}");
+    let bench = Bench::on(Some(&url));
     add(&bench.open(), 5).unwrap();
     let sql = "DROP TABLE paperfloor_parcels; DELETE FROM paperfloor_format WHERE version > 1";
     bench.1.server.as_ref().unwrap().begin(sql).unwrap();
-    let journal = Journal::open(&Shelf::open(bench.0.path(), None).unwrap().home()).unwrap();
+    let journal = Journal::open(&Shelf::open(bench.0.path(), Some(&url)).unwrap().home()).unwrap();
     add(&journal, 7).unwrap();
     assert_eq!(total(&journal), 5 + 7);
 }
