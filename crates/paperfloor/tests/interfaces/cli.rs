@@ -105,18 +105,18 @@ fn a_usage_error_shows_people_what_would_work() {
 #[test]
 fn a_stray_secret_is_neither_shown_nor_kept() {
     let home = Home::empty();
-    let secret = "0123abcd".repeat(8);
+    let hidden = "0123abcd".repeat(8);
     let refuses = |line: &str, word: &str| {
         let output = home.command(line).arg(word).current_dir(home.0.path()).output().unwrap();
         assert_eq!(output.status.code(), Some(2), "{line}: {output:?}");
-        assert!(!format!("{output:?}").contains(&secret), "{line}: {output:?}");
+        assert!(!format!("{output:?}").contains(&hidden), "{line}: {output:?}");
     };
-    let url = format!("postgres://ada:{secret}@127.0.0.1/db");
+    let url = format!("postgres://ada:{hidden}@127.0.0.1/db");
     for word in [
         format!("--jornal={url}"),
-        format!("postgres://127.0.0.1/db?password={secret}"),
-        format!("host=127.0.0.1 password={secret}"),
-        format!("pf_{secret}"),
+        format!("postgres://127.0.0.1/db?password={hidden}"),
+        format!("host=127.0.0.1 password={hidden}"),
+        format!("pf_{hidden}"),
         url,
     ] {
         for line in ["init", "backtest run --json", "floor run", "skill install", "serve --listen"]
@@ -124,8 +124,8 @@ fn a_stray_secret_is_neither_shown_nor_kept() {
             refuses(line, &word);
         }
     }
-    refuses("alert setup", &format!("http://127.0.0.1/hooks/{secret}"));
-    refuses("alert setup", &format!("12345:{secret}"));
+    refuses("alert setup", &format!("http://127.0.0.1/hooks/{hidden}"));
+    refuses("alert setup", &format!("12345:{hidden}"));
     assert_eq!(fs::read_dir(home.0.path()).unwrap().count(), 0);
 }
 
