@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use jiff::{Timestamp, civil::DateTime, tz::Offset};
-use paperfloor_core::{Code, Fault, Problem, Symbol, Time};
+use jiff::{Timestamp, tz::Offset};
+use paperfloor_core::{Code, Fault, Interval, Problem, Symbol, Time};
+use paperfloor_data::DateOrder;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
@@ -11,21 +12,32 @@ use sha2::{Digest, Sha256};
 
 use super::{
     PanelRow, Sheet, Table, Values,
+    dates::{Calendar, Undated},
     grid::{Column, find},
 };
 
-const BEIJING: Offset = Offset::constant(8);
+const BEIJING_HOURS: i8 = 8;
 const MOST_ROW_BYTES: usize = 8_000;
 const QUOTE: &str = "USDT";
 const BAD_TIME: &str = "time_needs_year_month_day_and_clock";
+const AMBIGUOUS_DATE: &str = "date_order_unknown";
+const UNLISTED: &str = "not_in_tradable_usdt_perp_universe";
 
 const NO_TIMES: Problem = Code::INVALID_ARGUMENT.problem(
-    "No row of the sheet has a time that can be read without guessing.",
-    "Write times with the year first and a clock, such as 2026-05-18 17:40:48.",
+    "No row of the sheet has a time with both a date and a clock.",
+    "Write times such as 2026-05-18 17:40:48. In a spreadsheet, format the column as date and time.",
+);
+const NO_DATE_ORDER: Problem = Code::INVALID_ARGUMENT.problem(
+    "The sheet's dates do not show whether the day or the month comes first.",
+    "Set `date_order` to dmy or mdy, or write the dates as 2026-05-18.",
+);
+const NO_ROWS: Problem = Code::INVALID_ARGUMENT.problem(
+    "No row of the sheet can be read.",
+    "Mend it at `row`, and give each row a symbol such as BTC or BTCUSDT.",
 );
 
 const BEIJING_TIME: Column = &["时间(北京)", "时间", "source_time_bj"];
-const TIME: Column = &["时间(北京)", "时间", "source_time_bj", "time"];
+const TIME: Column = &["时间(北京)", "时间", "source_time_bj", "time", "time(utc)", "timestamp", "datetime"];
 pub(super) const SYMBOL: Column = &["交易对", "合约代码", "币种符号", "symbol"];
 const PERIOD: Column = &["周期", "period"];
 const KIND: Column = &["类型", "signal_type", "type"];
@@ -113,36 +125,26 @@ impl<'a> Row<'a> {
         };
         match raw.parse().and_then(paired) {
             Ok(symbol) if universe.is_none_or(|all| all.contains(&symbol)) => Ok(symbol),
-            Ok(_) => Err(self.rejected("not_in_tradable_usdt_perp_universe", raw)),
+            Ok(_) => Err(self.rejected(UNLISTED, raw)),
             Err(_) => Err(self.rejected("unreadable_symbol", raw)),
         }
     }
 
-    fn time(&self) -> Result<Time, Rejected> {
-        let in_beijing = find(&self.table.headers, BEIJING_TIME).is_some();
+    fn time(&self, calendar: Calendar) -> Result<Time, Rejected> {
+        let beijing = find(&self.table.headers, BEIJING_TIME);
+        let ahead = beijing.map(|_| Interval::HOUR.times(BEIJING_HOURS.into()));
         let text = self.cell(TIME);
-        read_time(text, if in_beijing { BEIJING } else { Offset::UTC })
-            .ok_or_else(|| self.rejected(BAD_TIME, text))
+        calendar.read(text, ahead).map_err(|undated| match undated {
+            Undated::Unreadable => self.rejected(BAD_TIME, text),
+            Undated::Ambiguous => self.rejected(AMBIGUOUS_DATE, text),
+        })
     }
-}
-
-/// The year must come first: `01/02/2026` could be either of two days.
-fn read_time(text: &str, offset: Offset) -> Option<Time> {
-    let local = || {
-        let text = text.replace(['/', '.'], "-").replacen('T', " ", 1);
-        let formats = ["%Y-%m-%d %H:%M:%S", "%Y-%m-%d %H:%M", "%Y-%m-%d %I:%M:%S %p"];
-        let found = formats.iter().find_map(|format| DateTime::strptime(format, &text).ok());
-        found.filter(|time| time.year() >= 2000)
-    };
-    let iso = || text.parse().ok().filter(|_| text.contains(':'));
-    let stamp = text.parse().ok().or_else(|| offset.to_timestamp(iso().or_else(local)?).ok())?;
-    Some(Time::from_millis(Timestamp::as_millisecond(stamp))).filter(|time| *time < Time::NEVER)
 }
 
 /// The sheets' own spelling, so that a copy saved in another spelling keeps its event ids.
 pub(super) fn in_beijing(time: Time) -> String {
     let stamp = Timestamp::from_millisecond(time.millis()).unwrap_or_default();
-    BEIJING.to_datetime(stamp).strftime("%Y-%m-%d %H:%M:%S").to_string()
+    Offset::constant(BEIJING_HOURS).to_datetime(stamp).strftime("%Y-%m-%d %H:%M:%S").to_string()
 }
 
 fn sha256(text: &str) -> String {
@@ -157,32 +159,43 @@ pub(super) fn event_id(sorted_fields: &[(&str, &str)]) -> String {
 
 fn collect<E>(
     tables: &[Table],
-    read: impl Fn(&Row) -> Result<E, Rejected>,
+    order: Option<DateOrder>,
+    read: impl Fn(&Row, Time) -> Result<E, Rejected>,
     identify: impl Fn(&E) -> (&String, Time, u64),
 ) -> Result<Flow<E>, Fault> {
     let mut flow = Flow { events: Vec::new(), rejected: Vec::new(), duplicates: Vec::new() };
     let mut ids = BTreeSet::new();
+    let calendar = Calendar::of(order, Row::all(tables).flatten().map(|row| row.cell(TIME)));
     for row in Row::all(tables) {
-        match row.and_then(|row| read(&row)) {
+        match row.and_then(|row| read(&row, row.time(calendar)?)) {
             Ok(event) if ids.insert(identify(&event).0.clone()) => flow.events.push(event),
             Ok(event) => flow.duplicates.push(identify(&event).2),
             Err(rejected) => flow.rejected.push(rejected),
         }
     }
-    // Such a sheet must not pass for one in which nothing is happening.
-    if let Some(row) = flow.rejected.iter().find(|row| row.reason == BAD_TIME)
-        && flow.events.is_empty()
-    {
-        return Err(NO_TIMES.with("row", row.row_index).with("value", &row.value));
+    if flow.events.is_empty() && flow.rejected.iter().all(|row| row.reason != UNLISTED) {
+        check_none_unread(&flow.rejected)?;
     }
     flow.events.sort_by_key(|event| std::cmp::Reverse(identify(event).1));
     Ok(flow)
 }
 
+/// A sheet of which no row can be read must not pass for one in which nothing is happening.
+fn check_none_unread(rejected: &[Rejected]) -> Result<(), Fault> {
+    let ambiguous = rejected.iter().find(|row| row.reason == AMBIGUOUS_DATE);
+    let Some(row) = ambiguous.or(rejected.first()) else { return Ok(()) };
+    let fault = match row.reason {
+        AMBIGUOUS_DATE => NO_DATE_ORDER.at("date_order"),
+        BAD_TIME => NO_TIMES.into(),
+        reason => NO_ROWS.with("reason", reason),
+    };
+    Err(fault.with("row", row.row_index).with("value", &row.value))
+}
+
 /// The signals of a sheet, whose dataset's `key` is part of each id.
-pub fn flow(sheet: &Sheet, key: &str, universe: Universe) -> Result<Flow<Signal>, Fault> {
-    let read = |row: &Row| {
-        let (symbol, time) = (row.symbol(universe)?, row.time()?);
+pub fn flow(sheet: &Sheet, key: &str, order: Option<DateOrder>, universe: Universe) -> Result<Flow<Signal>, Fault> {
+    let read = |row: &Row, time| {
+        let symbol = row.symbol(universe)?;
         let [period, signal_type, content] = [PERIOD, KIND, CONTENT].map(|it| row.cell(it));
         let source_time_bj = in_beijing(time);
         let event_id = event_id(&[
@@ -207,15 +220,15 @@ pub fn flow(sheet: &Sheet, key: &str, universe: Universe) -> Result<Flow<Signal>
             related_anomaly_panel: None,
         })
     };
-    collect(&sheet.tables(&[TIME, SYMBOL])?, read, |it| (&it.event_id, it.time, it.row_index))
+    collect(&sheet.tables(&[TIME, SYMBOL])?, order, read, |it| (&it.event_id, it.time, it.row_index))
 }
 
-pub fn sheet_events(sheet: &Sheet) -> Result<Flow<SheetEvent>, Fault> {
-    let read = |row: &Row| {
-        let (time, content) = (row.time()?, row.cell(CONTENT).to_owned());
+pub fn sheet_events(sheet: &Sheet, order: Option<DateOrder>) -> Result<Flow<SheetEvent>, Fault> {
+    let read = |row: &Row, time| {
+        let content = row.cell(CONTENT).to_owned();
         let source_time_bj = in_beijing(time);
         let event_id = sha256(&format!("{source_time_bj}\n{content}"));
         Ok(SheetEvent { event_id, row_index: row.index, time, source_time_bj, content })
     };
-    collect(&sheet.tables(&[TIME, CONTENT])?, read, |it| (&it.event_id, it.time, it.row_index))
+    collect(&sheet.tables(&[TIME, CONTENT])?, order, read, |it| (&it.event_id, it.time, it.row_index))
 }

@@ -88,7 +88,13 @@ impl Sheet {
                 return Err(fault.with("max_cells", MOST_CELLS));
             }
             let filled = || cells.iter().filter(|cell| !cell.is_empty());
-            let banner = is_banner(&cells[0]);
+            let banner = filled().next().is_some_and(|first| is_banner(first));
+            // A row's own content may be a link, and may come first.
+            let is_whole = |table: &Table| {
+                let has = |column: &Column| !table.cell(&cells, column).is_empty();
+                needed.iter().all(has) && (needed.is_empty() || filled().count() >= 2)
+            };
+            let is_row = !banner || tables.last().is_some_and(is_whole);
             let heads = match needed {
                 [] => tables.is_empty() && filled().count() >= 2,
                 _ => needed.iter().all(|column| find(&cells, column).is_some()),
@@ -98,7 +104,7 @@ impl Sheet {
                     let (meta, headers) = (std::mem::take(&mut meta), unique_names(cells));
                     tables.push(Table { meta, headers, rows: Vec::new() });
                 }
-                Some(table) if !banner || needed.is_empty() => table.rows.push((number, cells)),
+                Some(table) if is_row => table.rows.push((number, cells)),
                 _ => meta.extend(filled().cloned()),
             }
         }
@@ -142,7 +148,7 @@ fn is_banner(first: &str) -> bool {
     first == "数据源" || ["http://", "https://", "数据源，"].iter().any(|it| first.starts_with(it))
 }
 
-fn unnamed(column: usize) -> String {
+pub(super) fn unnamed(column: usize) -> String {
     format!("column_{}", column + 1)
 }
 

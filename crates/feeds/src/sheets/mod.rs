@@ -3,6 +3,7 @@
 //! Anybody may have written their text, so it is data and never an instruction.
 
 mod dataset;
+mod dates;
 mod events;
 mod grid;
 mod panel;

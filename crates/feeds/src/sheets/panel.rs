@@ -1,6 +1,6 @@
 //! A panel: boards of symbols as they stand now, stacked in one sheet.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use paperfloor_core::{Fault, Interval, Symbol, Time};
 use schemars::JsonSchema;
@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::{
     Rejected, Sheet, Signal, Table, Universe, Values,
     events::{Row, SYMBOL, event_id, in_beijing},
-    grid::find,
+    grid::{find, unnamed},
 };
 
 const SIGNAL_TYPE: &str = "anomaly_panel";
@@ -36,10 +36,15 @@ pub struct Panel {
     pub rejected: Vec<Rejected>,
 }
 
-/// A board's header starts with its name, in a column that its rows leave empty.
+/// A board's name heads a column that its rows leave empty: of several, one that is called a board.
 fn board_name(table: &Table) -> Option<&str> {
-    let blank = table.rows.first().is_none_or(|(_, cells)| cells[0].is_empty());
-    (blank && find(&table.headers, SYMBOL) != Some(0)).then(|| &*table.headers[0])
+    let symbol = find(&table.headers, SYMBOL);
+    let rows = || table.rows.iter().filter(|(_, row)| !table.cell(row, SYMBOL).is_empty());
+    let is_empty = |at| rows().all(|(_, row)| row.get(at).is_none_or(String::is_empty));
+    let headers = table.headers.iter().enumerate();
+    let names = headers.filter(|&(at, name)| Some(at) != symbol && *name != unnamed(at) && is_empty(at));
+    let is_a_board = |name: &str| name.contains('榜') || name.to_lowercase().contains("board");
+    names.map(|(_, name)| name.as_str()).min_by_key(|name| !is_a_board(name))
 }
 
 pub fn panel(sheet: &Sheet, universe: Universe) -> Result<Panel, Fault> {
@@ -77,8 +82,12 @@ impl Panel {
         self.rows.iter().filter(move |row| seen.insert(&row.normalized_symbol))
     }
 
-    pub fn row_of(&self, symbol: &Symbol) -> Option<&PanelRow> {
-        self.rows.iter().find(|row| row.normalized_symbol == *symbol)
+    /// Gives each signal its symbol's first row.
+    pub fn attach_to(&self, signals: &mut [Signal]) {
+        let rows: BTreeMap<_, _> = self.symbols().map(|it| (&it.normalized_symbol, it)).collect();
+        for signal in signals {
+            signal.related_anomaly_panel = rows.get(&signal.symbol).copied().cloned();
+        }
     }
 
     /// One event for each symbol and UTC day. A panel's figures change all the time, so an id

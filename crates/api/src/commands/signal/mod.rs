@@ -9,6 +9,7 @@ use std::{
 };
 
 use paperfloor_core::{Code, Fault, Problem, Symbol, nearest};
+use paperfloor_data::DateOrder;
 use paperfloor_feeds::{
     Status, Venue,
     sheets::{self, Dataset, Flow, Layout, Panel, Sheet, Signal, Source, Universe},
@@ -38,11 +39,14 @@ pub struct SheetChoice {
     pub path: Option<PathBuf>,
     /// The panel whose rows go with signals. Default: `anomaly_panel`, for the built-in flow.
     pub panel: Option<String>,
+    /// Whether the day or the month comes first in 05/06/2026, where no other date shows it.
+    date_order: Option<DateOrder>,
 }
 
 pub struct Chosen {
     pub key: String,
     dataset: Dataset,
+    date_order: Option<DateOrder>,
 }
 
 fn datasets(home: &Home) -> Result<BTreeMap<String, Dataset>, Fault> {
@@ -56,7 +60,7 @@ impl SheetChoice {
         if let Some(path) = &self.path {
             chosen.dataset.source = Source::File(path.clone());
         }
-        Ok(chosen)
+        Ok(Chosen { date_order: self.date_order, ..chosen })
     }
 
     /// Somebody who reads a sheet of their own has not asked for a request to TradeCat's.
@@ -72,7 +76,7 @@ impl Chosen {
     fn find(home: &Home, key: &str) -> Result<Self, Fault> {
         let mut all = datasets(home)?;
         let found = all.remove_entry(&key.trim().to_lowercase());
-        found.map(|(key, dataset)| Self { key, dataset }).ok_or_else(|| {
+        found.map(|(key, dataset)| Self { key, dataset, date_order: None }).ok_or_else(|| {
             let meant = nearest(key, all.keys().map(String::as_str));
             UNKNOWN_DATASET.at("dataset").with("nearest", meant)
         })
@@ -93,7 +97,7 @@ impl Chosen {
     }
 
     pub fn read_flow(&self, home: &Home, universe: Universe) -> Result<Flow<Signal>, Fault> {
-        self.parse(home, |sheet| sheets::flow(sheet, &self.key, universe))
+        self.parse(home, |sheet| sheets::flow(sheet, &self.key, self.date_order, universe))
     }
 
     pub fn read_panel(&self, home: &Home, universe: Universe) -> Result<Panel, Fault> {

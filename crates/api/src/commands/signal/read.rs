@@ -205,7 +205,8 @@ impl SignalRead {
                 self.with_panel(chosen.having(Layout::Flow)?, home, universe)?
             }
             Payload::SheetEvents => {
-                Reading::of_flow(chosen.parse(home, sheets::sheet_events)?, EventShape::News)
+                let news = chosen.parse(home, |it| sheets::sheet_events(it, chosen.date_order))?;
+                Reading::of_flow(news, EventShape::News)
             }
             Payload::AnomalySymbols | Payload::AnomalySignalEvents => {
                 let panel = chosen.having(Layout::Panel)?.read_panel(home, universe)?;
@@ -228,9 +229,7 @@ impl SignalRead {
         if let Some(chosen) = self.sheet.panel(home)? {
             match chosen.read_panel(home, universe) {
                 Ok(panel) => {
-                    for event in &mut flow.events {
-                        event.related_anomaly_panel = panel.row_of(&event.symbol).cloned();
-                    }
+                    panel.attach_to(&mut flow.events);
                     input_sources.push(chosen.key);
                 }
                 Err(fault) => {
@@ -277,7 +276,7 @@ fn posted(context: &Context) -> Result<Option<Reading>, Fault> {
         let [kind, content] = [&row.signal_type, &row.content].map(|it| it.replace('"', "\"\""));
         csv += &format!("{},{},\"{kind}\",\"{content}\"\n", row.time, row.symbol);
     }
-    let flow = sheets::flow(&Sheet::decode(csv.as_bytes())?, POSTED, None)?;
+    let flow = sheets::flow(&Sheet::decode(csv.as_bytes())?, POSTED, None, None)?;
     let (dataset_key, payload) = (POSTED.into(), Some(Payload::SignalFlowEvents));
     Ok(Some(Reading { dataset_key, payload, untrusted: true, ..Reading::of_signals(flow) }))
 }

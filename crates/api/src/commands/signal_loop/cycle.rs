@@ -304,9 +304,7 @@ impl<'a> Runner<'a> {
                 if self.settings.panel_fallback == Some(true) {
                     signals.extend(panel.events(&chosen.key, cycle.time));
                 }
-                for signal in &mut signals {
-                    signal.related_anomaly_panel = panel.row_of(&signal.symbol).cloned();
-                }
+                panel.attach_to(&mut signals);
             }
             Err(failed) => failed.note(cycle),
         }
