@@ -1,17 +1,17 @@
 //! Tokens, which fix a caller's seat. Only their hashes are stored.
 
-use paperfloor_core::{Code, Fault, Problem};
+use paperfloor_core::{Code, Fault, Problem, Time};
 use paperfloor_journal::{Hash, Reader, Rows};
 use serde::{Deserialize, Serialize};
 
-use crate::{HomeEvent, HomeState, Seat, Turn};
+use crate::{HomeEvent, HomeState, Seat, Turn, wall_clock};
 
 /// Index rows of [`Token`]s, by id.
 pub const TOKENS: &str = "token";
 const TOKENS_BY_HASH: &str = "token_hash";
 
 const UNKNOWN_TOKEN: Problem = Code::UNAUTHORIZED.problem(
-    "This token is unknown or has been revoked.",
+    "This token is unknown, has expired or has been revoked.",
     "Ask the operator for a token: `paperfloor token create --seat SEAT`.",
 );
 const NO_SUCH_TOKEN: Problem =
@@ -25,6 +25,8 @@ pub struct Token {
     pub hash: Hash,
     pub seat: Seat,
     pub revoked: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expires_at: Option<Time>,
 }
 
 impl Token {
@@ -39,7 +41,8 @@ impl Token {
     }
 
     pub(crate) fn seat_of(reader: &Reader, secret: &str) -> Result<Seat, Fault> {
-        let token = Self::with_secret(reader, secret)?.filter(|token| !token.revoked);
+        let holds = |it: &Self| !it.revoked && it.expires_at.is_none_or(|end| wall_clock() < end);
+        let token = Self::with_secret(reader, secret)?.filter(holds);
         token.map(|token| token.seat).ok_or_else(|| UNKNOWN_TOKEN.into())
     }
 }
@@ -47,11 +50,20 @@ impl Token {
 impl Turn<'_, HomeState> {
     /// Returns the token and its secret, which can never be shown again.
     pub fn create_token(&mut self, seat: Seat) -> Result<(Token, String), Fault> {
+        self.create_token_until(seat, None)
+    }
+
+    pub fn create_token_until(
+        &mut self,
+        seat: Seat,
+        expires_at: Option<Time>,
+    ) -> Result<(Token, String), Fault> {
         let mut random = [0; 32];
         getrandom::fill(&mut random).map_err(|_| NO_RANDOMNESS)?;
         let secret = format!("pf_{}", Hash::of(&random));
         let id = format!("token-{}", self.state().tokens_created + 1);
-        let token = Token { id, hash: Hash::of(secret.as_bytes()), seat, revoked: false };
+        let token =
+            Token { id, hash: Hash::of(secret.as_bytes()), seat, revoked: false, expires_at };
         self.emit(HomeEvent::TokenCreated(token.clone()));
         Ok((token, secret))
     }

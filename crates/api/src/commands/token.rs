@@ -1,7 +1,7 @@
 //! Tokens, which give a seat to a caller of the server.
 
-use paperfloor_core::{Code, Fault, Problem};
-use paperfloor_floor::{Name, Seat, TOKENS, Token};
+use paperfloor_core::{Code, Fault, Interval, Problem, Time};
+use paperfloor_floor::{Name, Seat, TOKENS, Token, wall_clock};
 use paperfloor_journal::Order;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -37,6 +37,8 @@ pub struct Issued {
     floor: Option<Name>,
     trader: Option<Name>,
     revoked: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    expires_at: Option<Time>,
     /// Only in the reply that creates it.
     #[serde(skip_serializing_if = "Option::is_none")]
     token: Option<String>,
@@ -49,7 +51,8 @@ impl From<Token> for Issued {
             Seat::Trader { floor, trader } => (Some(floor), Some(trader)),
             _ => (None, None),
         };
-        Self { token_id: token.id, seat, floor, trader, revoked: token.revoked, token: None }
+        let Token { id: token_id, revoked, expires_at, .. } = token;
+        Self { token_id, seat, floor, trader, revoked, expires_at, token: None }
     }
 }
 
@@ -61,6 +64,9 @@ pub struct TokenCreate {
     floor: Option<Name>,
     /// The trader, where its floor has several.
     trader: Option<Name>,
+    /// How long it lasts. Default: until it is revoked.
+    #[schemars(range(min = 1))]
+    valid_seconds: Option<u32>,
 }
 
 impl Command for TokenCreate {
@@ -89,7 +95,8 @@ impl Command for TokenCreate {
             if matches!(&seat, Seat::Trader { floor, .. } if !turn.state().floors.contains(floor)) {
                 return Err(FLOOR_GONE.at("floor"));
             }
-            let (token, secret) = turn.create_token(seat)?;
+            let end = |seconds: u32| wall_clock() + Interval::SECOND.times(seconds.into());
+            let (token, secret) = turn.create_token_until(seat, self.valid_seconds.map(end))?;
             Ok(Reply::new(Issued { token: Some(secret), ..token.into() }))
         })
     }
