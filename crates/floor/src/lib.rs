@@ -33,6 +33,7 @@ mod score;
 mod seat;
 mod sims;
 mod state;
+mod story;
 mod strategies;
 mod supervision;
 mod thesis;
@@ -80,6 +81,7 @@ pub use score::{Conduct, Habits, Performance, Period, Scoring, Timeline, Yardsti
 pub use seat::{Seat, SeatKind};
 pub use sims::Bulletin;
 pub use state::{FloorEvent, FloorState, Trader, TraderStatus};
+pub use story::Story;
 pub use strategies::{Assignment, Moves, Refused, StrategyEvent, StrategyRun};
 pub use supervision::{
     ALERTS, Alert, Authority, CONDUCTOR_LOG, CONDUCTOR_VETO, Directive, Dossier, LoggedDirective,
@@ -87,7 +89,7 @@ pub use supervision::{
 };
 pub use thesis::{CONTEXT_SOURCE, Case, Gate, GateEvent, JUDGEMENTS, Ruling, judgement_of_order};
 pub use token::{TOKENS, Token};
-pub use totals::{Day, Score, Totals, entries_of};
+pub use totals::{Day, Score, Totals};
 pub use turns::{Ending, Hosted, Step, TURNS, TurnRecord, steps_of, turn_of};
 pub use venues::{
     CollectionPlan, DEALS, DealRecord, Dealings, LendingPlan, PoolPlan, VenueListing, VenuePlans,

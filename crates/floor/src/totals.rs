@@ -206,7 +206,11 @@ impl Totals {
 }
 
 /// The entries that hold a position's fills, funding and changes of exits, oldest first.
-pub fn entries_of(position: PositionId, trader: &Name, reader: &Reader) -> Result<Vec<u64>, Fault> {
+pub(crate) fn entries_of(
+    position: PositionId,
+    trader: &Name,
+    reader: &Reader,
+) -> Result<Vec<u64>, Fault> {
     let owner = &format!("{trader}/{position}");
     let span = Span { kind: STEPS, owner, after: None, order: Order::Rising, limit: usize::MAX };
     Ok(reader.rows(span)?.into_iter().map(|(_, entry)| entry).collect())
