@@ -94,6 +94,19 @@ fn fold(text: &str, folded: &mut String) {
     folded.make_ascii_lowercase();
 }
 
+/// An object's fields whose key is `name` but for case and punctuation.
+pub(crate) fn keys_like<'a>(
+    object: &'a Value,
+    name: &str,
+) -> impl Iterator<Item = (&'a String, &'a Value)> {
+    let (mut wanted, mut folded) = (String::new(), String::new());
+    fold(name, &mut wanted);
+    object.as_object().into_iter().flatten().filter(move |(key, _)| {
+        fold(key, &mut folded);
+        folded == wanted
+    })
+}
+
 fn secret_word(folded: &str) -> Option<&'static str> {
     // Keys are short, and `contains` spends longer on setting up a search than this does on all.
     let bytes = folded.as_bytes();

@@ -27,12 +27,15 @@ pub struct Ruling {
 impl Desk<'_, '_> {
     /// Records the decision whatever it is. A refusal is an error, except while watching.
     pub fn judge(&mut self, case: Case) -> Result<Ruling, Fault> {
-        let Case { mut judgement, order, grounds, watching } = case;
+        let Case { mut judgement, order, mut grounds, watching } = case;
         let trader = self.trader()?.0.clone();
         self.turn.concerns(&trader);
         judgement.at = self.state().now;
         let decided = order.and_then(|action| {
             let Some(action) = action else { return Ok(None) };
+            if matches!(&action, Action::Place(it) if self.state().lacks_own_move(it.market)) {
+                grounds.day_change_pct = None;
+            }
             let action = Box::new(self.with_quoted_book(action)?);
             let action =
                 FloorAction::Judged { trader: trader.clone(), action, grounds: grounds.into() };

@@ -8,7 +8,7 @@ use paperfloor_engine::Engine;
 use paperfloor_thesis::{Blocks, Check, Entry, Grounds, Policy, Situation, Tally, percent_change};
 
 use super::GateEvent;
-use crate::{FloorEvent, FloorState, Trader, decide::Decision};
+use crate::{ClockKind, FloorEvent, FloorState, Trader, decide::Decision};
 
 impl FloorState {
     /// Either switch also withdraws the entries that are already working.
@@ -28,6 +28,14 @@ impl FloorState {
 
     pub(crate) fn has_policy(&self) -> bool {
         self.gate.policy != Policy::default() || self.gate.blocks != Blocks::default()
+    }
+
+    /// Whether a live floor limits the day's move, and its venue has not told it. A context's own
+    /// figure may then not stand in: it can only ever tighten that limit.
+    pub(super) fn lacks_own_move(&self, market: MarketId) -> bool {
+        self.charter.clock == ClockKind::Live
+            && self.gate.policy.limits.abnormal_move_halt_bps.is_some()
+            && self.fresh_glimpse(market).is_none_or(|it| it.day_change_pct.is_none())
     }
 
     /// For a trader's own action, at the floor's clock.
@@ -53,7 +61,8 @@ impl FloorState {
             Some(_) => Ok(self.fresh_glimpse(market).and_then(|it| it.day_change_pct)),
             None => self.day_change_in_bars(market, self.now, store),
         };
-        let books = (&trader.wallet, &trader.tally);
+        let (books, unstated) = ((&trader.wallet, &trader.tally), Grounds::default());
+        let grounds = grounds.or(Some(&unstated));
         self.screen_knowing(books, (action, grounds), self.now, &prices, &day_change, store)
     }
 

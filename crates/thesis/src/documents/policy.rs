@@ -9,6 +9,7 @@ use super::shared::{Safety, flags};
 use crate::{
     Document, DocumentKind, Limits, Policy, Provenance,
     finding::{Findings, rule},
+    scan::keys_like,
 };
 
 const SETS_TERMS: Problem = rule(
@@ -18,12 +19,12 @@ const SETS_TERMS: Problem = rule(
 );
 const MISPLACED_LIMIT: Problem = rule(
     "misplaced_limit",
-    "A limit is written where it would not be read.",
-    "Move it into `limits`.",
+    "A limit or a switch is written where, or in a spelling in which, it would not be read.",
+    "Spell it as `field_path` does, and put a limit into `limits`.",
 );
 const SAYS_NOTHING: Problem = rule(
     "missing_limits",
-    "The policy has neither limits nor a switch, so it would lift every limit.",
+    "The policy has neither limits nor a switch.",
     "Add `limits`. To lift them all on purpose, make it `{}`.",
 );
 const TERMS: [&str; 6] = [
@@ -77,15 +78,24 @@ flags! {
 }
 
 impl RiskPolicy {
-    /// What is in force under this document.
+    /// What is in force under this document alone.
     pub fn policy(&self) -> Policy {
+        self.over(Policy::default())
+    }
+
+    /// What it says nothing of stays as it was, so that new limits never end an emergency stop.
+    pub fn over(&self, before: Policy) -> Policy {
         if self.enabled == Some(false) {
             return Policy::default();
         }
         Policy {
-            kill_switch: self.kill_switch.as_ref().is_some_and(|it| it.active == Some(true)),
-            entries_off: self.new_entries_enabled == Some(false),
-            limits: self.limits.unwrap_or_default(),
+            kill_switch: self
+                .kill_switch
+                .as_ref()
+                .and_then(|it| it.active)
+                .unwrap_or(before.kill_switch),
+            entries_off: self.new_entries_enabled.map_or(before.entries_off, |enabled| !enabled),
+            limits: self.limits.unwrap_or(before.limits),
         }
     }
 }
@@ -100,7 +110,10 @@ impl Document for RiskPolicy {
         findings.require(says, SAYS_NOTHING, "limits");
         let limits = Self::KIND.schema()["properties"]["limits"]["properties"].as_object();
         for (key, _) in limits.into_iter().flatten() {
-            findings.require(json.get(key).is_none(), MISPLACED_LIMIT, key);
+            findings.require(keys_like(json, key).next().is_none(), MISPLACED_LIMIT, key);
+        }
+        for key in ["kill_switch", "new_entries_enabled", "limits"] {
+            findings.require(keys_like(json, key).all(|(it, _)| it == key), MISPLACED_LIMIT, key);
         }
     }
 }

@@ -91,9 +91,9 @@ pub struct Provenance {
 )]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum Stance {
-    #[serde(alias = "long")]
+    #[serde(alias = "long", alias = "Long")]
     Long,
-    #[serde(alias = "short")]
+    #[serde(alias = "short", alias = "Short")]
     Short,
     #[serde(alias = "watch_only")]
     WatchOnly,

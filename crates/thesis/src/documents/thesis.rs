@@ -9,6 +9,7 @@ use super::shared::{Always, ClosedSafety, Opaque};
 use crate::{
     Document, DocumentKind, Fraction, PaperIntent, Positive, Provenance, Stance,
     finding::{Findings, joined, rule},
+    scan::keys_like,
 };
 
 const NO_OVERRIDE: Problem = rule(
@@ -112,9 +113,10 @@ impl Document for TradeThesis {
         for (parent, holder) in
             [("", json), ("paper_intent", &json["paper_intent"]), ("exit_plan", &json["exit_plan"])]
         {
-            for key in EXIT_KEYS.iter().chain(&OTHER_EXIT_KEYS).filter(|key| !is_read(&holder[key]))
-            {
-                findings.error(MISPLACED_EXIT, joined(parent, key));
+            for key in EXIT_KEYS.iter().chain(&OTHER_EXIT_KEYS) {
+                if !keys_like(holder, key).all(|(_, exit)| is_read(exit)) {
+                    findings.error(MISPLACED_EXIT, joined(parent, key));
+                }
             }
         }
     }

@@ -114,6 +114,11 @@ const NO_CONFIDENCE: Problem = rule(
     "The policy has a minimum confidence, and this entry states none.",
     "Enter through `context run`, with a thesis that has a `confidence` from 0 to 1.",
 );
+const NO_SIGNAL_TYPE: Problem = rule(
+    "agent_signal_type_required",
+    "The policy blocks some types of signal, and this entry names none.",
+    "Enter through `context run`, with a context that has `source_event.signal_type`.",
+);
 const NO_STOP: &str = "The policy limits the loss at the stop, and the order has none.";
 const NO_RISK: Problem = rule("agent_symbol_risk_required", NO_STOP, "Give the order a stop.");
 const NO_RISK_SHARE: Problem =
@@ -125,7 +130,7 @@ const NO_MOVE: Problem = rule(
 );
 
 /// Every code under which a policy refuses.
-pub const POLICY_CODES: [Code; 22] = [
+pub const POLICY_CODES: [Code; 23] = [
     KILLED.code,
     ENTRIES_OFF.code,
     SYMBOL_BLOCKED.code,
@@ -145,6 +150,7 @@ pub const POLICY_CODES: [Code; 22] = [
     DOUBTFUL.code,
     ABNORMAL.code,
     NO_CONFIDENCE.code,
+    NO_SIGNAL_TYPE.code,
     NO_RISK.code,
     NO_RISK_SHARE.code,
     NO_MOVE.code,

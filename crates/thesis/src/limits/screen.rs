@@ -45,7 +45,7 @@ pub struct Entry<'a> {
     pub request: &'a OrderRequest,
     /// What the wallet made of it. Without that its size is not judged: it is refused anyway.
     pub order: Option<&'a Order>,
-    /// Absent from an order that no thesis stands behind.
+    /// Absent from a strategy's or a bot's order, and empty where a trader gave no thesis.
     pub grounds: Option<&'a Grounds>,
     /// Over the last 24 hours, as the floor itself knows it.
     pub day_change_pct: Option<Rate>,
@@ -227,11 +227,18 @@ impl Situation<'_> {
         }
         let symbol = &self.instruments[entry.request.market.index()].symbol;
         let side = entry.request.side.direction().into();
-        let signal = entry.grounds.and_then(|grounds| grounds.signal_type.as_ref());
-        let signal_blocked = signal.is_some_and(|it| blocks.blocked_signal_types.contains(it));
         screen.rule("blocked_symbols", SYMBOL_BLOCKED, !blocks.blocked_symbols.contains(symbol));
         screen.rule("blocked_sides", SIDE_BLOCKED, !blocks.blocked_sides.contains(&side));
-        screen.rule("blocked_signal_types", SIGNAL_BLOCKED, !signal_blocked);
+        // Strategies and bots read no signals.
+        let Some(grounds) = entry.grounds else { return };
+        let (name, types) = ("blocked_signal_types", &blocks.blocked_signal_types);
+        let plain = |text: &String| text.trim().to_lowercase();
+        match grounds.signal_type.as_ref().map(plain).filter(|it| !it.is_empty()) {
+            Some(stated) => {
+                screen.rule(name, SIGNAL_BLOCKED, types.iter().all(|it| plain(it) != stated))
+            }
+            None => screen.unknown(name, NO_SIGNAL_TYPE, !types.is_empty()),
+        }
     }
 
     fn grant(&self, request: &OrderRequest, most: u32, screen: &mut Screen) {

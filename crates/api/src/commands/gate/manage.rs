@@ -128,13 +128,14 @@ impl PositionManage {
         let judgement = Judgement {
             position_id: Some(position.position_id),
             terms,
+            signal_type: audited.and_then(Audited::signal_type),
             context_id: audited.map(|audited| audited.id.to_string()),
             thesis_id: Some(self.thesis.0.to_string()),
             ..record(thesis, instrument.symbol.clone(), intent)
         };
         let day_change_pct = audited.and_then(|it| it.context().audited.prices.day_change_pct);
-        let grounds =
-            Grounds { confidence: judgement.confidence, day_change_pct, ..Grounds::default() };
+        let (confidence, signal_type) = (judgement.confidence, judgement.signal_type.clone());
+        let grounds = Grounds { confidence, signal_type, day_change_pct, ..Grounds::default() };
         let has_failed = thesis.ok == Some(false) && order.is_some();
         let order = if has_failed { Err(FAILED_THESIS.at("thesis.ok")) } else { Ok(order) };
         let watching = self.mode == Some(Mode::Watch) || thesis.mode.as_deref() == Some("watch");

@@ -17,7 +17,7 @@ const NOTHING_TO_SET: Problem = Code::USAGE.problem(
 /// never blocks a close.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct PolicySet {
-    /// A portfolio risk policy, which replaces the limits and both switches.
+    /// A portfolio risk policy, which replaces the limits, and any switch that it names.
     input: Option<Submitted>,
     /// Replaces all limits. `{}` lifts them.
     #[schemars(with = "Option<serde_json::Map<String, serde_json::Value>>")]
@@ -97,7 +97,8 @@ impl Command for PolicySet {
         })?;
         context.on_floor(|desk| {
             let gate = &desk.state().gate;
-            let mut policy = checked.as_ref().map_or(gate.policy, |it| it.document.policy());
+            let mut policy =
+                checked.as_ref().map_or(gate.policy, |it| it.document.over(gate.policy));
             policy.limits = limits.unwrap_or(policy.limits);
             policy.kill_switch = kill_switch.unwrap_or(policy.kill_switch);
             policy.entries_off = new_entries_enabled.map_or(policy.entries_off, |enabled| !enabled);

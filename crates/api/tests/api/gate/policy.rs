@@ -151,6 +151,49 @@ fn the_switches_and_block_lists_stop_entries_and_never_a_close() {
 }
 
 #[test]
+fn a_blocked_type_of_signal_is_not_got_around_by_silence_or_by_spelling() {
+    let home = long_floor();
+    let agent = home.trader("agent");
+    home.operator().ok("policy set", json!({"blocks": {"blocked_signal_types": ["spike"]}}));
+    let of = |symbol, kind: Value| {
+        with(context_of(symbol, minute(0), 100), json!({"source_event": {"signal_type": kind}}))
+    };
+    let (unnamed, blocked) = ("agent_signal_type_required", "strategy_signal_type_blocked");
+    for (kind, code) in [(json!(null), unnamed), (json!(""), unnamed), (json!(" Spike"), blocked)] {
+        agent.refused("context run", order(of("YUSDT", kind), json!({})), code);
+    }
+    agent.refused("order place", with(plain_order(), json!({"symbol": "YUSDT"})), unnamed);
+    let add = json!({"action": "add", "symbol": "XUSDT", "paper_intent": {"side": "LONG",
+        "requested_margin_usdt": 10, "paper_leverage": 2, "agent_authorized": true}});
+    let adding = |kind| json!({"thesis": add, "input": of("XUSDT", json!(kind))});
+    agent.refused("position manage", adding("spike"), blocked);
+    agent.ok("position manage", adding("calm"));
+    agent.ok("context run", order(of("YUSDT", json!("calm")), json!({})));
+    assert_sound(&home);
+}
+
+#[test]
+fn a_policy_changes_only_what_it_names_and_no_misspelt_switch_is_passed_over() {
+    let home = context_floor();
+    let operator = home.operator();
+    let set = |input| operator.ok("policy set", json!({"input": input}));
+    set(json!({"kill_switch": {"active": true}, "new_entries_enabled": false}));
+    let after = set(json!({"limits": {"max_leverage": 3}}));
+    assert_eq!([&after["kill_switch"], &after["new_entries_enabled"]], [true, false]);
+    let after = set(json!({"kill_switch": {"active": false}}));
+    assert_eq!(
+        [&after["kill_switch"], &after["limits"]["max_leverage"]],
+        [&json!(false), &json!("3")]
+    );
+    for key in ["killSwitch", "New-Entries-Enabled", "MaxLeverage"] {
+        operator.refused("policy set", json!({"input": {"limits": {}, key: 1}}), "misplaced_limit");
+    }
+    let stop =
+        json!({"invalidation_price": null, "invalidationPrice": 95, "max_holding_minutes": 5});
+    operator.refused("context run", order(context(0, 100), stop), "misplaced_exit");
+}
+
+#[test]
 fn a_policy_only_tightens_the_law_and_a_calls_own_only_tightens_the_floors() {
     let home = context_floor();
     set(&home, json!({"max_leverage": 50}));

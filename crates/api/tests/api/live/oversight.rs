@@ -41,6 +41,12 @@ fn the_move_limit_sees_a_day_that_the_floor_never_followed() {
     world.exchange.fail("/24hr", Trouble::Status(403), usize::MAX);
     world.agent().ok("position close", json!({"symbol": "ETHUSDT"}));
     world.agent().refused("order place", entry("ETHUSDT", 1190), "market_move_required");
+    // A context's own figure is the agent's word.
+    let mut calm = crate::gate::context(0, 1200);
+    (calm["symbol"], calm["generated_at"]) = (json!("ETHUSDT"), json!(at("05:00:00")));
+    calm["market_data"][1]["data"]["symbol"] = json!("ETHUSDT");
+    let thesis = crate::gate::order(calm, json!({"invalidation_price": 1190}));
+    world.agent().refused("context run", thesis, "market_move_required");
     world.replays_offline();
 }
 
