@@ -3,9 +3,15 @@
 //! A document may hold a secret, so it is lifted out before the arguments are decoded or recorded.
 //! They hold its hash, and the document itself is kept only once it has passed its checks.
 
-use std::borrow::Cow;
+use std::{
+    borrow::Cow,
+    fs::File,
+    io::{BufReader, Read},
+    path::Path,
+};
 
-use paperfloor_core::Fault;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use paperfloor_core::{Code, Fault, Kind, Problem};
 use paperfloor_data::ContentHash;
 use paperfloor_thesis::{Checked, Document, read};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
@@ -13,6 +19,26 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{Context, MAX_REQUEST_BYTES, context::TOO_LARGE};
+
+pub(crate) const NOT_A_DOCUMENT: Problem = Code::new("document_unreadable", Kind::Refusal).problem(
+    "A document's file is missing, or is not one JSON object of at most 4 MiB.",
+    "Check the path. `document check` says what is wrong with a file's content.",
+);
+
+pub(crate) fn parse_document(bytes: impl Read) -> serde_json::Result<Value> {
+    let mut decoder = DecodeReaderBytesBuilder::new();
+    let text =
+        decoder.utf8_passthru(true).strip_bom(true).build(bytes.take(MAX_REQUEST_BYTES as u64));
+    serde_json::from_reader(BufReader::new(text)).map(Value::Object)
+}
+
+pub(crate) fn read_document(path: &Path) -> Result<Value, Fault> {
+    let unreadable = || NOT_A_DOCUMENT.with("path", path.to_string_lossy());
+    // Opening a pipe could wait for ever.
+    let file = path.is_file().then(|| File::open(path).ok()).flatten().ok_or_else(unreadable)?;
+    // The parser's own message could quote a secret.
+    parse_document(file).map_err(|error| unreadable().with("line", error.line()))
+}
 
 /// An argument that is named in its command's `DOCUMENTS`.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -42,14 +68,11 @@ impl Lifted {
         Self { id: ContentHash::of(&bytes), json, bytes }
     }
 
-    /// Only for a document that has passed its checks.
-    pub fn keep(&self, context: &Context) -> Result<(), Fault> {
-        context.home.documents().keep(self.id, &self.bytes, context.call.changes)
-    }
-
+    /// Keeps it only once it has passed its checks.
     pub fn accept<T: Document>(&self, context: &Context) -> Result<Checked<T>, Fault> {
         let checked = read(&self.json)?;
-        self.keep(context).map(|()| checked)
+        context.home.documents().keep(self.id, &self.bytes, context.call.changes)?;
+        Ok(checked)
     }
 }
 

@@ -55,6 +55,9 @@ pub struct Claim {
 pub struct Failure {
     pub step: String,
     pub code: String,
+    /// What went wrong, and the way out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
     /// Whether prices or signals could not be had.
     pub feed: bool,
 }

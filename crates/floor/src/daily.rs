@@ -20,6 +20,8 @@ pub fn date_of(time: Time) -> String {
 pub(crate) struct Daily<T> {
     current: Option<(Time, T)>,
     rows: u64,
+    /// No row is of this day or of a later one.
+    rows_end: Time,
 }
 
 impl<T: Clone + Default + AddAssign + Serialize + DeserializeOwned> Daily<T> {
@@ -27,6 +29,7 @@ impl<T: Clone + Default + AddAssign + Serialize + DeserializeOwned> Daily<T> {
         let day = time.floor(Interval::DAY);
         if let Some(ended) = self.current.take_if(|(current, _)| *current != day) {
             self.rows += 1;
+            self.rows_end = self.rows_end.max(ended.0 + Interval::DAY);
             rows.put(
                 kind,
                 owner,
@@ -62,8 +65,21 @@ impl<T: Clone + Default + AddAssign + Serialize + DeserializeOwned> Daily<T> {
         Ok(days.into_iter().rev().take(count).collect())
     }
 
-    pub fn of_day(&self, time: Time, shelf: Shelf, reader: &Reader) -> Result<T, Fault> {
-        let newest = self.until(time, 1, shelf, reader)?.pop();
-        Ok(newest.filter(|(day, _)| *day == time.floor(Interval::DAY)).unwrap_or_default().1)
+    pub fn of_day(&self, time: Time, (kind, owner): Shelf, reader: &Reader) -> Result<T, Fault> {
+        let day = time.floor(Interval::DAY);
+        let current = self.current.as_ref().filter(|(current, _)| *current == day);
+        let mut totals = current.map(|(_, totals)| totals.clone()).unwrap_or_default();
+        let mut after = (day < self.rows_end).then(|| date_of(day));
+        // A day has one row as a rule, and a second that is of another day shows that.
+        while let Some(key) = after.take() {
+            let span = Span { kind, owner, after: Some(&key), order: Order::Rising, limit: 2 };
+            for (key, (of, row)) in reader.rows::<(Time, T)>(span)? {
+                after = (of == day).then(|| {
+                    totals += row;
+                    key
+                });
+            }
+        }
+        Ok(totals)
     }
 }

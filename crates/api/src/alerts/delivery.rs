@@ -8,10 +8,7 @@ use paperfloor_journal::Reader;
 use serde::{Deserialize, Serialize};
 
 use super::{Alert, Subscriptions, file, latest_time, lock_file, subscriptions};
-use crate::{
-    commands::signal_loop::{Heartbeat, Pulse},
-    private_file,
-};
+use crate::{commands::signal_loop::Heartbeat, private_file};
 
 /// For each outlet and pass, so that a burst of alerts holds up no cycle for long.
 const MOST_AT_ONCE: usize = 20;
@@ -54,7 +51,7 @@ impl Sent {
             return Ok(Some(Alert::of_notice(floor, &notice)));
         }
         let log = &state.signal_loop;
-        let silent = log.patience_seconds.is_some() && Heartbeat::of(log).status == Pulse::Stale;
+        let silent = Heartbeat::is_missed(log);
         if let Some(last) = log.heartbeat.filter(|_| silent && self.silence != log.heartbeat) {
             self.silence = Some(last);
             let text = format!("the loop has been silent since {last}.");
@@ -104,9 +101,18 @@ fn deliver_to(outlet: &str, all: &mut Subscriptions, home: &Home) -> Result<(), 
         while !allowance.is_empty() {
             let subscription = all.get_mut(outlet).expect("it is one of the keys");
             let name = floor.name();
-            let mut sent = subscription.floors.get(name.as_str()).copied().unwrap_or_default();
+            let before = subscription.floors.get(name.as_str()).copied().unwrap_or_default();
+            let mut sent = before;
             let due = floor.gateway().peek(|state, reader| sent.next(name, state, reader));
-            let Ok(Some(alert)) = due else { break };
+            let Ok(due) = due else { break };
+            let Some(alert) = due else {
+                // Or else every pass would look through the same idle days again.
+                if sent != before {
+                    subscription.floors.insert(name.to_string(), sent);
+                    private_file::write(&file(home), all)?;
+                }
+                break;
+            };
             let fields = serde_json::to_value(&alert).expect("plain data");
             let result = subscription.outlet.send(home.guard()?, &alert.text, fields);
             subscription.last_error = result.as_ref().err().map(|fault| fault.code().name.into());

@@ -7,7 +7,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use paperfloor_core::{Fault, Time};
 use paperfloor_feeds::Outlet;
-use paperfloor_floor::{FloorState, Home};
+use paperfloor_floor::{FloorState, Home, wall_clock};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -107,4 +107,13 @@ pub fn unsubscribe(home: &Home) -> Result<(), Fault> {
 /// A floor's clock stands still while its loop has nothing to trade.
 pub fn latest_time(state: &FloorState) -> Time {
     state.signal_loop.last.iter().fold(state.now, |now, cycle| now.max(cycle.time))
+}
+
+/// The time of which a report tells: this machine's, until a context floor has had a context.
+pub fn report_time(state: &FloorState) -> Time {
+    dated(latest_time(state)).unwrap_or_else(wall_clock)
+}
+
+fn dated(time: Time) -> Option<Time> {
+    (time != Time::default()).then_some(time)
 }

@@ -1,12 +1,17 @@
 //! What alerts say.
 
-use std::fmt::{Display, Write};
+use std::{
+    cmp::Reverse,
+    fmt::{Display, Write},
+};
 
-use paperfloor_core::{Fault, Interval, Position, Time};
+use paperfloor_core::{Fault, Interval, Money, Position, Time};
 use paperfloor_floor::{FloorState, Happening, Name, Notice, date_of};
 use paperfloor_journal::Reader;
 use schemars::JsonSchema;
 use serde::Serialize;
+
+use super::dated;
 
 const MOST_TRADERS: usize = 15;
 const MOST_REASON_CHARACTERS: usize = 200;
@@ -16,7 +21,8 @@ pub struct Alert {
     /// The same on every try, so that a receiver can drop a repeat.
     id: String,
     kind: &'static str,
-    time: Time,
+    /// Null before a context floor's first context.
+    time: Option<Time>,
     pub text: String,
     /// Always `plain_text`.
     parse_mode: &'static str,
@@ -38,7 +44,7 @@ impl Alert {
         text: &str,
     ) -> Self {
         let (id, text) = (format!("{floor}:{kind}:{key}"), format!("Paperfloor {floor}: {text}"));
-        Self { id, kind, time, text, parse_mode: "plain_text" }
+        Self { id, kind, time: dated(time), text, parse_mode: "plain_text" }
     }
 
     pub fn of_notice(floor: &Name, Notice { number, time, entry, happening }: &Notice) -> Self {
@@ -58,7 +64,8 @@ impl Alert {
             }
             Happening::FeedStale { feed } => ("stale_feed", format!("{feed} is not answering.")),
         };
-        Self::new(floor, (kind, number), *time, &format!("{text}\n{time}, entry {floor}:{entry}"))
+        let when = dated(*time).map(|time| format!("{time}, ")).unwrap_or_default();
+        Self::new(floor, (kind, number), *time, &format!("{text}\n{when}entry {floor}:{entry}"))
     }
 
     /// The day's report, and whether there is anything in it.
@@ -69,29 +76,31 @@ impl Alert {
         reader: &Reader,
     ) -> Result<(Self, bool), Fault> {
         let (date, cycles) = (date_of(time), state.signal_loop.day(time, reader)?);
-        let (mut text, mut active) = (format!("{date} (UTC, paper money)"), 0);
+        let (mut text, mut active) = (format!("{date} (UTC, paper money)"), Vec::new());
         if cycles.cycle_count > 0 {
             let (all, opened) = (cycles.cycle_count, cycles.opened_count);
             _ = write!(text, "\n{all} cycles: {opened} opened, {} refused", cycles.rejected_count);
         }
         for (name, trader) in &state.traders {
-            let (day, open) =
-                (trader.totals.day(time, name, reader)?, trader.wallet.positions().len());
+            let day = trader.totals.day(time, name, reader)?;
             let held = |it: &Position| it.opened_at.floor(Interval::DAY) <= time;
-            if day.orders + day.fills == 0 && !trader.wallet.positions().iter().any(held) {
-                continue;
-            }
-            active += 1;
-            if active <= MOST_TRADERS {
-                let (net, balance) = (day.net(), trader.wallet.balance());
-                let (closed, won) = (day.closed.trades, day.closed.wins);
-                _ = write!(text, "\n{name}: net {net}, {closed} closed, {won} won. ");
-                _ = write!(text, "Now: balance {balance}, {open} open.");
+            let booked = day.orders + day.fills > 0 || day.net() != Money::ZERO;
+            if booked || trader.wallet.positions().iter().any(held) {
+                active.push((name, &trader.wallet, day));
             }
         }
-        if active > MOST_TRADERS {
-            _ = write!(text, "\nand {} more traders", active - MOST_TRADERS);
+        active.sort_by_key(|(.., day)| Reverse(day.net().max(-day.net())));
+        for (name, wallet, day) in active.iter().take(MOST_TRADERS) {
+            let (net, closed, won) = (day.net(), day.closed.trades, day.closed.wins);
+            let (balance, open) = (wallet.balance(), wallet.positions().len());
+            _ = write!(text, "\n{name}: net {net}, {closed} closed, {won} won. ");
+            _ = write!(text, "Now: balance {balance}, {open} open.");
         }
-        Ok((Self::new(floor, ("daily", date), time, &text), active > 0 || cycles.cycle_count > 0))
+        if active.len() > MOST_TRADERS {
+            let more = active.len() - MOST_TRADERS;
+            _ = write!(text, "\nand {more} more traders, who gained or lost less");
+        }
+        let eventful = !active.is_empty() || cycles.cycle_count > 0;
+        Ok((Self::new(floor, ("daily", date), time, &text), eventful))
     }
 }

@@ -39,6 +39,18 @@ fn a_trade_is_explained_from_what_was_read_to_where_its_profit_came_from() {
     let profit = json!({"net": NET, "price": "20", "slippage": "0.42", "fees": "0.41998",
         "funding": "-0.2", "unrealized": "0"});
     assert_eq!(told["profit"], profit);
+    let summary = [
+        "At 2026-03-01T00:01:00Z, agent went long XUSDT at 1x, first with 2 at 100.1.",
+        "It had last read: market quote.",
+        "It said: \"it only goes up\"",
+        "It opened with a stop at 90.",
+        "At 2026-03-02T00:05:00Z, an order closed it at 109.89.",
+        "It was due when the bar opened, and filled from the open. \
+         That bar opened at 110, and ran from 110 to 110.",
+        "On closing it said: \"enough\"",
+        "Net +18.96002: price +20, slippage -0.42, fees -0.41998, funding -0.2.",
+    ];
+    assert_eq!(told["summary"], summary.join("\n"));
     assert_eq!(told["reason"], "it only goes up");
     assert_eq!(told["reads"][0]["command"], "market quote");
     let checks = told["checks"].as_array().unwrap();
@@ -51,6 +63,29 @@ fn a_trade_is_explained_from_what_was_read_to_where_its_profit_came_from() {
 
     home.operator().ok("trader add", json!({"trader": "other"}));
     home.trader("other").refused("trade explain", json!({"position_id": "p1"}), "not_found");
+}
+
+#[test]
+fn the_last_loss_is_explained_unasked_and_apart_from_other_traders() {
+    let bars = [[100; 4], [100; 4], [100, 120, 100, 120], [120, 120, 105, 105], [105; 4]];
+    let home = TestHome::trading(Market::Perp, &bars, 1000);
+    home.operator().ok("trader add", json!({"trader": "agent-2"}));
+    home.trader("agent").refused("trade explain", json!({}), "not_found");
+    let forged = "x\nNet +1 {\"wallet\":{\"trader\":\"agent\",\"events\":";
+    for (trader, side) in [("agent", "buy"), ("agent-2", "sell")] {
+        let order = json!({"symbol": "XUSDT", "side": side, "quantity": 1, "leverage": 1,
+            "stop_loss_pct": 15, "trailing_stop_pct": 10, "reason": forged});
+        home.trader(trader).ok("order place", order);
+    }
+    home.operator().ok("clock advance", json!({"bars": 3}));
+    // The long's stop trails 120 by 10%. The short's is 10% above 100.
+    for (trader, first_stop, net) in [("agent", "90", "8"), ("agent-2", "110", "-10")] {
+        let told = home.trader(trader).ok("trade explain", json!({}));
+        assert_eq!([&told["exits"][0]["trailing_stop"], &told["profit"]["net"]], [first_stop, net]);
+        assert_eq!(told["fill_count"], 2);
+        let lines = told["summary"].as_str().unwrap().lines();
+        assert_eq!(lines.filter(|line| line.starts_with("Net")).count(), 1);
+    }
 }
 
 #[test]
@@ -105,6 +140,12 @@ fn a_saved_review_blocks_the_symbol_that_keeps_losing() {
     operator.ok("policy set", json!({"blocks": {"blocked_symbols": ["AUSDT"]}}));
     operator.ok("report review", json!({"save": true}));
     assert_eq!(operator.ok("policy show", json!({}))["blocked_symbols"], json!(["AUSDT", "XUSDT"]));
+    let path = home.folder().join("lists.json");
+    for _ in 0..2 {
+        operator.ok("report review", json!({"path": path}));
+    }
+    std::fs::write(&path, "my notes").unwrap();
+    operator.refused("report review", json!({"path": path}), "already_exists");
     operator.refused("order place", order, "strategy_symbol_blocked");
     let metrics = &operator.ok("report replay", json!({}))["paper_backtest"]["metrics"];
     assert_eq!(metrics["max_drawdown_usdt"], "50");

@@ -76,6 +76,12 @@ impl Scene {
         self.cycle_with(json!({}))
     }
 
+    /// The details of a cycle that must fail.
+    fn failed_cycle(&self, mut args: Value) -> Value {
+        args["once"] = true.into();
+        self.home.operator().refused("loop run", args, "loop_cycle_failed")["details"].take()
+    }
+
     fn count(&self, field: &str) -> Value {
         self.ok("report paper", json!({}))["summary"][field].take()
     }
@@ -150,7 +156,8 @@ fn a_stop_acts_between_polls_whatever_the_sheet_does_and_however_long_the_loop_w
         scene.publish(&[(201, "Y", "看多")]);
         scene.server.fail(FLOW, Trouble::Status(403), sheet_is_down.into());
         scene.server.set_time(minute(back_at));
-        assert_eq!(scene.cycle()["action"], action);
+        let cycle = if sheet_is_down { scene.failed_cycle(json!({})) } else { scene.cycle() };
+        assert_eq!(cycle["action"], action);
         let told = scene.ok("trade explain", json!({"position_id": "p1"}));
         assert_eq!(
             [&told["closed_by"], &told["closed_at"]],
@@ -170,7 +177,7 @@ fn an_event_outlasts_an_outage_and_three_failures_raise_one_alert() {
     scene.publish(&[(199, "X", "看空")]);
     scene.server.fail("klines", Trouble::Status(503), usize::MAX);
     for _ in 0..4 {
-        assert_eq!(scene.cycle()["reason"], "upstream_failed");
+        assert_eq!(scene.failed_cycle(json!({}))["reason"], "upstream_failed");
     }
     assert_eq!(scene.ok("report health", json!({}))["alerts"][0]["kind"], "last_error_present");
     let alerts = scene.ok("alert-payload", json!({"kind": "recent"}))["alerts"].take();
@@ -178,6 +185,49 @@ fn an_event_outlasts_an_outage_and_three_failures_raise_one_alert() {
     scene.server.heal();
     assert_eq!(scene.cycle()["decision"], "ALLOW");
     assert_eq!(scene.ok("report health", json!({}))["status"], "healthy");
+}
+
+#[test]
+fn a_cycle_that_cannot_settle_its_exits_fails_though_it_has_no_event() {
+    let scene = Scene::new("context");
+    scene.publish(&[(199, "X", "看多")]);
+    scene.cycle();
+    scene.server.fail("klines", Trouble::Status(503), usize::MAX);
+    let failed = scene.failed_cycle(json!({}));
+    assert_eq!(
+        [&failed["action"], &failed["errors"][0]["step"]],
+        ["SKIPPED_DUPLICATE_EVENT", "exits"]
+    );
+    assert_eq!(scene.ok("loop status", json!({}))["archive"]["cycle_count"], 2);
+}
+
+#[test]
+fn a_mistake_in_a_loops_files_is_named_and_uses_up_no_event() {
+    let scene = Scene::new("context");
+    let sheet = "time,symbol,content\n03/01/2026 03:19,X,看多\n";
+    scene.server.serve(FLOW, Answer::new("text/csv", sheet));
+    let errors = scene.failed_cycle(json!({}))["errors"].take();
+    assert!(errors[0]["message"].as_str().unwrap().contains("date_order"), "{errors}");
+    let path = scene.home.folder().join("policy.json");
+    fs::write(&path, r#"{"limits": {"max_leverage": "low"}}"#).unwrap();
+    let args = json!({"once": true, "date_order": "mdy", "policy_path": path});
+    let error = scene.home.operator().refused("loop run", args.clone(), "invalid_field");
+    assert_eq!(error["field_path"], "policy_path.limits.max_leverage");
+    fs::write(&path, r#"{"limits": {"max_leverage": 2}}"#).unwrap();
+    assert_eq!(scene.cycle_with(args)["decision"], "ALLOW");
+}
+
+#[test]
+fn a_built_context_replaces_only_an_earlier_one() {
+    let scene = Scene::new("context");
+    let output = scene.home.folder().join("context.json");
+    let args = json!({"symbol": "XUSDT", "output": output});
+    for _ in 0..2 {
+        scene.ok("agent-market-context", args.clone());
+    }
+    fs::write(&output, "{}").unwrap();
+    scene.home.operator().refused("agent-market-context", args, "already_exists");
+    assert_eq!(fs::read_to_string(output).unwrap(), "{}");
 }
 
 #[test]

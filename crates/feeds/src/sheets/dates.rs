@@ -68,7 +68,8 @@ fn in_ascii(cell: &str) -> Cow<'_, str> {
     if cell.is_ascii() {
         return cell.into();
     }
-    let text = cell.replace(['年', '月'], "-").replace(|it: char| it == '日' || it.is_whitespace(), " ");
+    let text =
+        cell.replace(['年', '月'], "-").replace(|it: char| it == '日' || it.is_whitespace(), " ");
     let half = [("上午", "AM"), ("下午", "PM")].into_iter().find(|(word, _)| text.contains(word));
     half.map(|(word, half)| format!("{} {half}", text.replace(word, " "))).unwrap_or(text).into()
 }

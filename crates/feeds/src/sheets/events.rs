@@ -37,7 +37,8 @@ const NO_ROWS: Problem = Code::INVALID_ARGUMENT.problem(
 );
 
 const BEIJING_TIME: Column = &["时间(北京)", "时间", "source_time_bj"];
-const TIME: Column = &["时间(北京)", "时间", "source_time_bj", "time", "time(utc)", "timestamp", "datetime"];
+const TIME: Column =
+    &["时间(北京)", "时间", "source_time_bj", "time", "time(utc)", "timestamp", "datetime"];
 pub(super) const SYMBOL: Column = &["交易对", "合约代码", "币种符号", "symbol"];
 const PERIOD: Column = &["周期", "period"];
 const KIND: Column = &["类型", "signal_type", "type"];
@@ -193,7 +194,12 @@ fn check_none_unread(rejected: &[Rejected]) -> Result<(), Fault> {
 }
 
 /// The signals of a sheet, whose dataset's `key` is part of each id.
-pub fn flow(sheet: &Sheet, key: &str, order: Option<DateOrder>, universe: Universe) -> Result<Flow<Signal>, Fault> {
+pub fn flow(
+    sheet: &Sheet,
+    key: &str,
+    order: Option<DateOrder>,
+    universe: Universe,
+) -> Result<Flow<Signal>, Fault> {
     let read = |row: &Row, time| {
         let symbol = row.symbol(universe)?;
         let [period, signal_type, content] = [PERIOD, KIND, CONTENT].map(|it| row.cell(it));
@@ -220,7 +226,9 @@ pub fn flow(sheet: &Sheet, key: &str, order: Option<DateOrder>, universe: Univer
             related_anomaly_panel: None,
         })
     };
-    collect(&sheet.tables(&[TIME, SYMBOL])?, order, read, |it| (&it.event_id, it.time, it.row_index))
+    collect(&sheet.tables(&[TIME, SYMBOL])?, order, read, |it| {
+        (&it.event_id, it.time, it.row_index)
+    })
 }
 
 pub fn sheet_events(sheet: &Sheet, order: Option<DateOrder>) -> Result<Flow<SheetEvent>, Fault> {
@@ -230,5 +238,7 @@ pub fn sheet_events(sheet: &Sheet, order: Option<DateOrder>) -> Result<Flow<Shee
         let event_id = sha256(&format!("{source_time_bj}\n{content}"));
         Ok(SheetEvent { event_id, row_index: row.index, time, source_time_bj, content })
     };
-    collect(&sheet.tables(&[TIME, CONTENT])?, order, read, |it| (&it.event_id, it.time, it.row_index))
+    collect(&sheet.tables(&[TIME, CONTENT])?, order, read, |it| {
+        (&it.event_id, it.time, it.row_index)
+    })
 }

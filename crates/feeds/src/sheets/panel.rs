@@ -42,7 +42,8 @@ fn board_name(table: &Table) -> Option<&str> {
     let rows = || table.rows.iter().filter(|(_, row)| !table.cell(row, SYMBOL).is_empty());
     let is_empty = |at| rows().all(|(_, row)| row.get(at).is_none_or(String::is_empty));
     let headers = table.headers.iter().enumerate();
-    let names = headers.filter(|&(at, name)| Some(at) != symbol && *name != unnamed(at) && is_empty(at));
+    let names =
+        headers.filter(|&(at, name)| Some(at) != symbol && *name != unnamed(at) && is_empty(at));
     let is_a_board = |name: &str| name.contains('榜') || name.to_lowercase().contains("board");
     names.map(|(_, name)| name.as_str()).min_by_key(|name| !is_a_board(name))
 }

@@ -58,7 +58,10 @@ fn rows_that_cannot_be_trusted_are_named_and_give_no_event() {
     let rejected: Vec<_> = flow.rejected.iter().map(|it| (it.row_index, it.reason)).collect();
     let time = "time_needs_year_month_day_and_clock";
     let unlisted = "not_in_tradable_usdt_perp_universe";
-    assert_eq!(rejected, [(5, "date_order_unknown"), (6, time), (7, unlisted), (8, "unreadable_symbol")]);
+    assert_eq!(
+        rejected,
+        [(5, "date_order_unknown"), (6, time), (7, unlisted), (8, "unreadable_symbol")]
+    );
 }
 
 #[test]

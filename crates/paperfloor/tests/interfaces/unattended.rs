@@ -16,6 +16,7 @@ const STEPS: i64 = 21;
 const ANALYST: &str = r#"
 grep -q '"market_data"' || exit 1
 "$1" floor halt --json > seat.json
+echo "$PAPERFLOOR_TOKEN" > token
 touch asked
 while [ -e hold ]; do sleep 0.05; done
 echo '{"direction": "LONG", "rationale": "a surge"}'
@@ -191,11 +192,41 @@ fn the_loop_starts_once_in_the_background_and_stops_when_asked() {
 fn a_thesis_command_that_hangs_is_ended_and_opens_nothing() {
     let scene = Scene::new();
     fs::write(scene.home.0.path().join("hold"), "").unwrap();
-    let cycle = data(reply(scene.looping("run-loop --once --thesis-timeout-seconds 1")));
+    let ran = scene.looping("run-loop --once --thesis-timeout-seconds 1").output().unwrap();
+    assert_eq!(ran.status.code(), Some(1));
+    let cycle = &parse(text(&ran.stdout))["error"]["details"];
     assert_eq!(
         [&cycle["reason"], &cycle["order_id"]],
         [&json!("thesis_command_failed"), &Value::Null]
     );
+}
+
+#[test]
+fn a_killed_loop_leaves_no_token_that_lasts() {
+    let scene = Scene::new();
+    let file = |name| scene.home.0.path().join(name);
+    fs::write(file("hold"), "").unwrap();
+    let process = Running::new(scene.looping("loop run --thesis-timeout-seconds 4"));
+    until("the thesis command", || file("asked").exists());
+    drop(process);
+    fs::remove_file(file("hold")).unwrap();
+    let token = fs::read_to_string(file("token")).unwrap();
+    let show = || reply(scene.command(&format!("account show --token {}", token.trim())));
+    until("the token's end", || show()["error"]["code"] == "unauthorized");
+    let tokens = scene.home.list("token list", "tokens");
+    assert_eq!(tokens.last().unwrap()["revoked"], false, "it ran out by itself");
+}
+
+#[test]
+fn a_watching_loops_command_may_only_read() {
+    let scene = Scene::new();
+    for mode in ["watch", "paper"] {
+        data(reply(scene.looping(&format!("loop run --once --mode {mode}"))));
+        scene.server.advance(STEP);
+        scene.publish(1);
+    }
+    let tokens = scene.home.list("token list", "tokens");
+    assert_eq!([&tokens[1]["seat"], &tokens[2]["seat"]], ["viewer", "trader"]);
 }
 
 #[test]

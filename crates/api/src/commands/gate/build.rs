@@ -11,10 +11,11 @@ use serde_json::{Value, json};
 use super::{Saving, market_data::Reader};
 use crate::{
     Alias, Command, Context, Done, Notes, Reply, Risk, Scope, SeatKind,
-    documents::{Lifted, Submitted},
+    documents::{Lifted, Submitted, read_document},
     seats,
 };
 
+const MAKER: &str = "paperfloor context build";
 const MINUTE: Interval = Interval::MINUTE;
 /// Two weeks, which keeps a context under 4 MB.
 const MOST_BARS: u32 = 14 * 24 * 60;
@@ -68,13 +69,16 @@ impl Command for ContextBuild {
     const SCOPE: Scope = Scope::FloorIfAny;
     const DOCUMENTS: &[&str] = &["source_event", "anomaly_symbol"];
     const ALIASES: &[Alias] =
-        &[Alias::new("agent-market-context").with_defaults(r#"{"full": true, "overwrite": true}"#)];
+        &[Alias::new("agent-market-context").with_defaults(r#"{"full": true}"#)];
     const EXAMPLE: &str = r#"{"symbol": "BTCUSDT"}"#;
     const SLOW: bool = true;
     type Output = Built;
 
-    fn run(self, context: &Context) -> Result<Done<Built>, Fault> {
+    fn run(mut self, context: &Context) -> Result<Done<Built>, Fault> {
         self.saving.check(context)?;
+        // A script builds to the same file again and again.
+        let before = self.saving.output.as_ref().and_then(|path| read_document(path).ok());
+        self.saving.overwrite.get_or_insert(before.is_some_and(|it| is_as_built(&it)));
         let view = context.floor_if_any()?.map(|_| context.view()).transpose()?;
         let on_replay = view.is_some_and(|view| view.charter.clock == ClockKind::Replay);
         if on_replay && context.seat().trader().is_some() {
@@ -136,7 +140,7 @@ impl ContextBuild {
             "symbol": self.symbol,
             "mode": "public_readonly",
             "generated_at": now,
-            "provenance": {"source_manifest": "paperfloor context build", "agent": "paperfloor"},
+            "provenance": {"source_manifest": MAKER, "agent": "paperfloor"},
             "market_data": items,
         });
         for (name, part) in
@@ -155,19 +159,21 @@ impl ContextBuild {
     }
 }
 
-/// The named venue, or a live floor's own. Otherwise Binance, and Kraken only where Binance does
-/// not serve the region: a passing fault must not settle one venue's position at another's prices.
+fn is_as_built(context: &Value) -> bool {
+    context["provenance"]["source_manifest"] == MAKER && context["agent_trade_thesis"].is_null()
+}
+
+/// The named venue, or a live floor's own. Otherwise the first that serves the region: a passing
+/// fault must not settle one venue's position at another's prices.
 pub(crate) fn venue_for_contexts(
     context: &Context,
     named: Option<VenueName>,
 ) -> Result<Venue, Fault> {
     let charter = context.floor_if_any()?.map(|floor| floor.charter()).transpose()?.flatten();
-    let chosen = named.or(charter.and_then(|charter| charter.venue()));
     let connect = |name| Venue::connect(context.home.guard()?, name, Market::Perp);
-    match connect(chosen.unwrap_or(VenueName::Binance)) {
-        Err(fault) if chosen.is_none() && fault.problem() == RESTRICTED => {
-            connect(VenueName::Kraken)
-        }
-        connected => connected,
+    if let Some(chosen) = named.or(charter.and_then(|charter| charter.venue())) {
+        return connect(chosen);
     }
+    let serves = |it: &Result<_, Fault>| !it.as_ref().is_err_and(|it| it.problem() == RESTRICTED);
+    VenueName::ALL.into_iter().map(connect).find(serves).unwrap_or_else(|| Err(RESTRICTED.into()))
 }

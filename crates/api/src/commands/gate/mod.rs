@@ -8,8 +8,7 @@ mod market_data;
 pub mod policy;
 pub mod profile;
 pub mod run;
-
-use std::{fs::File, io::Write, path::Path};
+mod saving;
 
 use paperfloor_core::{Code, Fault, Problem, Time};
 use paperfloor_data::ContentHash;
@@ -17,10 +16,11 @@ use paperfloor_floor::{Case, ClockKind, Desk, Ruling, Seat, wall_clock};
 use paperfloor_thesis::{Checked, MOST_AGE, MarketContext};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
+use self::saving::Saving;
+pub(crate) use self::saving::save_text;
 use crate::{
-    Caveat, Context, Evidence, Manifest, Notes, Provenance, documents::Submitted, live::Seen,
+    Caveat, Context, Evidence, Notes, Provenance, documents::Submitted, live::Seen,
     quality::NO_FUNDING,
 };
 
@@ -33,10 +33,6 @@ const NO_ORDER: Problem =
     Code::NOT_FOUND.problem("The thesis asks for no order.", "None is needed.");
 const OPERATOR_ONLY: Problem = Code::FORBIDDEN
     .problem("Only the operator may give this argument.", "Leave it out, or ask the operator.");
-const FILE_EXISTS: Problem = Code::ALREADY_EXISTS
-    .problem("A file exists at this path.", "Choose another path, or set `overwrite`.");
-pub(super) const UNWRITABLE: Problem = Code::INVALID_ARGUMENT
-    .problem("The file cannot be written.", "Give a path in a folder that you may write to.");
 const EVIDENCE_ONLY: Caveat = Caveat {
     code: "context_is_evidence",
     message: "On this floor a context is evidence only: its prices fill no order.",
@@ -86,6 +82,11 @@ impl Evidenced {
 impl Audited {
     fn context(&self) -> &MarketContext {
         &self.checked.document
+    }
+
+    /// The type of the signal that the context names.
+    fn signal_type(&self) -> Option<String> {
+        quoted(self.context().source_event.as_ref()?.signal_type.as_ref())
     }
 
     /// Brings a context floor up to date, in an entry of its own: exits that the prices reach must
@@ -152,39 +153,6 @@ fn quoted(text: Option<&String>) -> Option<String> {
 fn operator_only(context: &Context, name: &str, is_given: bool) -> Result<(), Fault> {
     let allowed = !is_given || *context.seat() == Seat::Operator;
     allowed.then_some(()).ok_or_else(|| OPERATOR_ONLY.at(name))
-}
-
-/// Where to save a document.
-#[derive(Serialize, Deserialize, JsonSchema)]
-struct Saving {
-    /// Write the document to this file. Only the operator may.
-    output: Option<String>,
-    /// Replace a file that exists.
-    overwrite: Option<bool>,
-}
-
-impl Saving {
-    fn check(&self, context: &Context) -> Result<(), Fault> {
-        operator_only(context, "output", self.output.is_some())
-    }
-
-    fn save(&self, document: &Value) -> Result<Option<Manifest>, Fault> {
-        self.output.as_ref().map(|path| self.save_at(path.as_ref(), document)).transpose()
-    }
-
-    fn save_at(&self, path: &Path, document: &Value) -> Result<Manifest, Fault> {
-        let text = format!("{document:#}\n");
-        let file =
-            if self.overwrite == Some(true) { File::create(path) } else { File::create_new(path) };
-        file.and_then(|mut file| file.write_all(text.as_bytes())).map_err(|error| {
-            match error.kind() {
-                std::io::ErrorKind::AlreadyExists => FILE_EXISTS.at("output"),
-                kind => UNWRITABLE.at("output").with("cause", kind.to_string()),
-            }
-        })?;
-        let hash = ContentHash::of(text.as_bytes()).to_string();
-        Ok(Manifest { path: path.display().to_string(), rows: 1, hash })
-    }
 }
 
 /// A small context that passes the audit, for examples.

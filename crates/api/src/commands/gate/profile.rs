@@ -1,8 +1,9 @@
 //! The autonomy profile: written as a file, and in force only where the operator enables it.
 
-use std::{env, fs, path::PathBuf};
+use std::{env, path::PathBuf};
 
 use paperfloor_core::{Code, Fault, Money, Problem, Rate};
+use paperfloor_data::ContentHash;
 use paperfloor_floor::Desk;
 use paperfloor_thesis::{DirectionPolicy, Layers, Profile, Terms, read};
 use schemars::JsonSchema;
@@ -11,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::Saving;
 use crate::{
     Command, Context, Done, Reply, Risk, Scope, SeatKind,
-    documents::{Lifted, Submitted},
+    documents::{Lifted, Submitted, read_document},
     seats,
 };
 
@@ -30,21 +31,21 @@ fn forced_off_by() -> Option<&'static str> {
     })
 }
 
-fn enabled(context: &Context, desk: &Desk) -> Result<Option<Profile>, Fault> {
-    let kept = desk.state().gate.profile.map(|id| context.kept_document("profile", id));
+fn enabled(context: &Context, id: Option<ContentHash>) -> Result<Option<Profile>, Fault> {
+    let kept = id.map(|id| context.kept_document("profile", id));
     Ok(kept.transpose()?.map(|checked| checked.document))
 }
 
 /// The profile that a call may draw on: the operator's for this call, or else the floor's.
-pub(super) fn in_force(
+pub(crate) fn in_force(
     context: &Context,
-    desk: &Desk,
+    floors: Option<ContentHash>,
     given: Option<Profile>,
 ) -> Result<Option<Profile>, Fault> {
     match given {
         _ if forced_off_by().is_some() => Ok(None),
         Some(given) => Ok(Some(given).filter(|profile| profile.enabled == Some(true))),
-        None => enabled(context, desk),
+        None => enabled(context, floors),
     }
 }
 
@@ -75,7 +76,7 @@ impl Autonomy {
     }
 
     fn on_floor(context: &Context, desk: &Desk) -> Result<Reply<Self>, Fault> {
-        let profile = enabled(context, desk)?;
+        let profile = enabled(context, desk.state().gate.profile)?;
         Ok(Reply { keep: true, ..Reply::new(Self::of(profile.as_ref(), profile.is_some())) })
     }
 }
@@ -118,7 +119,7 @@ impl Command for ProfileInit {
             self.direction_policy.unwrap_or(DirectionPolicy::SheetSignalOrTakerFlow),
         );
         let profile = read::<Profile>(&draft)?.document;
-        let path = self.saving.output.as_ref().map_or_else(|| own_path(context), PathBuf::from);
+        let path = self.saving.output.clone().unwrap_or_else(|| own_path(context));
         context.on_home(|_| {
             let manifest = Some(self.saving.save_at(&path, &draft)?);
             Ok(Reply { manifest, ..Reply::new(Autonomy::of(Some(&profile), false)) })
@@ -146,8 +147,7 @@ impl Command for ProfileEnable {
         let document = match self.input {
             Some(input) => context.lifted(input),
             None => {
-                let text = fs::read_to_string(own_path(context)).unwrap_or_default();
-                let json = serde_json::from_str(text.trim_start_matches('\u{feff}'));
+                let json = read_document(&own_path(context));
                 own = Lifted::new(json.map_err(|_| NO_DRAFT.at("input"))?);
                 &own
             }

@@ -181,7 +181,11 @@ impl Command for ContextRun {
         context.list(papers.audited.context().symbol(), Some(Market::Perp))?;
         let profile = profile.map(|checked| checked.document);
         let case = |desk: &Desk| {
-            self.case(desk, &papers, in_force(context, desk, profile.clone())?.as_ref())
+            self.case(
+                desk,
+                &papers,
+                in_force(context, desk.state().gate.profile, profile.clone())?.as_ref(),
+            )
         };
         let seen = look(context, case)?;
         context.on_floor(|desk| {
@@ -270,7 +274,7 @@ impl ContextRun {
             context_id: Some(audited.id.to_string()),
             thesis_id: self.thesis.map(|thesis| thesis.0.to_string()),
             event_id: quoted(event.and_then(|event| event.event_id.as_ref())),
-            signal_type: quoted(event.and_then(|event| event.signal_type.as_ref())),
+            signal_type: audited.signal_type(),
             confidence: thesis.and_then(|thesis| Some(thesis.confidence?.0)),
             research_cycle_run_id: quoted(
                 provenance.and_then(|it| it.research_cycle_run_id.as_ref()),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use paperfloor_core::{Fault, Money, Rate};
-use paperfloor_floor::{CYCLES, Cycle, CycleCounts, Entry, Floor, Mismatch, Name};
+use paperfloor_floor::{CYCLES, Cycle, CycleCounts, Entry, Mismatch, Name};
 use paperfloor_journal::{Hash, Head};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::IgnoredAny};
@@ -15,12 +15,6 @@ use crate::{
 };
 
 const DEFAULT_CYCLES: usize = 8;
-
-/// Rehashes the chain, and looks in it for `earlier` and for the loop's last known entry.
-fn verify(context: &Context, floor: &Floor, earlier: Option<Hash>) -> Result<Head, Fault> {
-    Instance::of(context.home, floor).check_anchor(&floor.gateway().reader()?)?;
-    floor.gateway().verify(earlier)
-}
 
 /// Rehash a floor's journal and count its calls. A broken or cut chain is `journal_corrupt`.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -53,14 +47,20 @@ impl Command for ReportJournal {
 
     fn run(self, context: &Context) -> Result<Done<JournalSummary>, Fault> {
         let floor = context.floor()?;
-        verify(context, floor, self.head)?;
+        Instance::of(context.home, floor).check_anchor(&floor.gateway().reader()?)?;
+        floor.gateway().verify(self.head)?;
         let mut summary = JournalSummary { chain_valid: true, ..JournalSummary::default() };
         let head = floor.gateway().reader()?.walk(Head::default(), |stored| {
             context.control.check()?;
             let entry = Entry::<IgnoredAny, IgnoredAny>::read(stored)?;
-            // Callers can invent any number of names.
-            let command = crate::find(&entry.command).map_or("other", |spec| spec.name);
-            *summary.event_type_counts.entry(command.into()).or_default() += 1;
+            let counts = &mut summary.event_type_counts;
+            if let Some(count) = counts.get_mut(&entry.command) {
+                *count += 1;
+            } else {
+                // Callers can invent any number of names.
+                let command = crate::find(&entry.command).map_or("other", |spec| spec.name);
+                *counts.entry(command.into()).or_default() += 1;
+            }
             if let Some(code) = entry.outcome.refusal() {
                 *summary.refusal_counts.entry(code.into()).or_default() += 1;
             }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{Metrics, Summary, last_rows};
 use crate::{
     Alias, Command, Context, Done, Notes, Reply, Risk, SeatKind,
-    alerts::{Alert, latest_time},
+    alerts::{Alert, report_time},
     paging::MOST_ROWS,
     seats,
 };
@@ -66,7 +66,7 @@ impl Command for ReportDaily {
     fn run(self, context: &Context) -> Result<Done<Daily>, Fault> {
         context.on_floor(|desk| {
             let ((name, trader), reader) = (desk.trader()?, desk.reader());
-            let date = self.date.unwrap_or(latest_time(desk.state())).floor(Interval::DAY);
+            let date = self.date.unwrap_or(report_time(desk.state())).floor(Interval::DAY);
             let (day, limit) =
                 (trader.totals.day(date, name, reader)?, self.limit.unwrap_or(DEFAULT_ROWS));
             let on_the_day = |time: Time| time.floor(Interval::DAY) == date;

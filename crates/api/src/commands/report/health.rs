@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::Summary;
 use crate::{
     Alias, Command, Context, Done, Reply, Risk, SeatKind,
-    alerts::{self, Alert, latest_time},
-    commands::signal_loop::{Heartbeat, Instance, LoopState, Pulse},
+    alerts::{self, Alert, report_time},
+    commands::signal_loop::{Heartbeat, Instance, LoopState},
     seats,
 };
 
@@ -64,7 +64,7 @@ fn troubles(context: &Context, desk: &Desk) -> Result<Vec<Trouble>, Fault> {
     let expected = log.patience_seconds.is_some();
     let dead = expected && !Instance::of(context.home, desk.floor).is_running()?;
     add("loop_died", dead.then(|| "The loop ended without `loop stop`.".into()));
-    let silent = expected && Heartbeat::of(log).status == Pulse::Stale;
+    let silent = Heartbeat::is_missed(log);
     add("heartbeat_stale", silent.then(|| "The loop has missed its cycles.".into()));
     let error = log.last.as_ref().and_then(|cycle| cycle.errors.first());
     add("last_error_present", error.map(|error| format!("{}: {}", error.step, error.code)));
@@ -152,7 +152,7 @@ impl Command for ReportAlerts {
     fn run(self, context: &Context) -> Result<Done<Alerts>, Fault> {
         context.on_floor(|desk| {
             let (floor, state, reader) = (desk.floor.name(), desk.state(), desk.reader());
-            let now = latest_time(state);
+            let now = report_time(state);
             let alerts = match self.kind.unwrap_or(AlertKind::Health) {
                 AlertKind::Health => {
                     let found = troubles(context, desk)?;

@@ -1,10 +1,6 @@
 //! A floor, a backtest or an arena as one file to send to someone.
 
-use std::{
-    fs::File,
-    io::{self, ErrorKind, Write},
-    path::{Path, PathBuf},
-};
+use std::path::PathBuf;
 
 use paperfloor_core::{Code, Fault, Problem};
 use schemars::JsonSchema;
@@ -13,6 +9,7 @@ use serde_json::{Value, json};
 
 use crate::{
     Command, Context, Done, Manifest, Name, Reply, Risk, Scope, SeatKind,
+    commands::gate::save_text,
     html::{Document, Field, Line, Style::*, list, minute, text},
     seats,
 };
@@ -28,10 +25,6 @@ const ONE_SUBJECT: Problem = Code::USAGE.problem(
     "A report is of one floor, backtest or arena.",
     "Give only one of `floor`, `backtest_id` and `arena`.",
 );
-const FILE_EXISTS: Problem = Code::ALREADY_EXISTS
-    .problem("There is a file of this name.", "Choose another path, or set `overwrite`.");
-const NOT_WRITTEN: Problem = Code::INVALID_ARGUMENT
-    .problem("The report could not be written.", "Give a path in a folder that you may write to.");
 
 const STANDINGS: &[Field] = &[
     ("Trader", "/trader", Text),
@@ -169,23 +162,13 @@ impl Command for ReportHtml {
             _ => return Err(ONE_SUBJECT.at("floor")),
         };
         let (rows, html) = (document.rows, document.finish());
-        write(&self.path, &html, self.overwrite == Some(true)).map_err(|error| {
-            let exists = error.kind() == ErrorKind::AlreadyExists;
-            let problem = if exists { FILE_EXISTS } else { NOT_WRITTEN };
-            problem.at("path").with("cause", error.kind().to_string())
-        })?;
-        let (path, hash) = (self.path.display().to_string(), blake3::hash(html.as_bytes()));
-        let manifest = Some(Manifest { path, rows, hash: hash.to_string() });
+        let saved = save_text(&self.path, &html, self.overwrite == Some(true))?;
+        let manifest = Some(Manifest { rows, ..saved });
         context.answer(Reply {
             manifest,
             ..Reply::new(Written { path: self.path, bytes: html.len() })
         })
     }
-}
-
-fn write(path: &Path, html: &str, overwrite: bool) -> io::Result<()> {
-    let file = if overwrite { File::create(path) } else { File::create_new(path) };
-    file?.write_all(html.as_bytes())
 }
 
 fn read(context: &Context, command: &str, args: Value) -> Result<Value, Fault> {

@@ -1,6 +1,6 @@
 //! Which symbols, sides and types of signal keep losing.
 
-use std::{collections::BTreeSet, fs, path::PathBuf};
+use std::{collections::BTreeSet, path::PathBuf};
 
 use paperfloor_core::{Fault, Money, Rate, SCALE};
 use paperfloor_floor::{Name, Score, Totals};
@@ -9,9 +9,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{super::gate::UNWRITABLE, Metrics};
+use super::{super::gate::save_text, Metrics};
 use crate::{
-    Alias, Caveat, Command, Context, Done, Notes, Reply, Risk, SeatKind, paging::MOST_ROWS, seats,
+    Alias, Caveat, Command, Context, Done, Notes, Reply, Risk, SeatKind, documents::read_document,
+    paging::MOST_ROWS, seats,
 };
 
 const LEAST_TRADES: u64 = 50;
@@ -62,6 +63,8 @@ pub struct ReportReview {
     save: Option<bool>,
     /// The same, and also write the lists to this file.
     path: Option<PathBuf>,
+    /// Replace a file that holds anything but such lists.
+    overwrite: Option<bool>,
     /// The most rows in each list, worst first. Default 12.
     #[schemars(range(min = 1, max = MOST_ROWS))]
     limit: Option<usize>,
@@ -126,8 +129,9 @@ impl ReportReview {
         blocks.blocked_sides.extend(advice.blocked_sides);
         blocks.blocked_signal_types.extend(advice.blocked_signal_types);
         if let Some(path) = &self.path {
-            fs::write(path, format!("{:#}\n", json!(blocks)))
-                .map_err(|error| UNWRITABLE.at("path").with("cause", error.kind().to_string()))?;
+            let renews = read_document(path).is_ok_and(|it| Blocks::deserialize(it).is_ok());
+            let text = format!("{:#}\n", json!(blocks));
+            save_text(path, &text, self.overwrite.unwrap_or(renews))?;
         }
         let args =
             json!({"floor": floor.name(), "trader": context.named_trader(), "blocks": blocks});

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeSet;
 
-use paperfloor_core::{Code, Fault, Interval, Kind, Money, Time};
+use paperfloor_core::{Code, Fault, Interval, Kind, Money, Problem, Time};
 use paperfloor_feeds::sheets::Signal;
 use paperfloor_floor::{
     Call, Claim, Cycle, CycleAction, Desk, Failure, Floor, FloorState, LoopEvent, Name, Outcome,
@@ -24,8 +24,9 @@ use crate::{
 /// A sheet's clock may run this far ahead of the venue's.
 const MOST_EARLY: Interval = Interval::MINUTE.times(5);
 
+pub const EXITS: &str = "exits";
 /// The steps that read prices or signals.
-const FEEDS: [&str; 4] = ["exits", "venue", "signals", "context"];
+const FEEDS: [&str; 4] = [EXITS, "venue", "signals", "context"];
 
 pub struct Runner<'a> {
     context: &'a Context<'a>,
@@ -36,8 +37,17 @@ pub struct Runner<'a> {
     _lock: std::fs::File,
 }
 
+const BEHIND: Problem = Code::MARKET_DATA_STALE.problem(
+    "The venue's last minutes are missing, so some exits are not settled.",
+    "A later cycle settles them, at the prices of their own time.",
+);
+
 /// A step, and why it failed.
-struct Failed(&'static str, Code);
+struct Failed {
+    step: &'static str,
+    code: Code,
+    message: String,
+}
 
 trait Step<T> {
     fn step(self, name: &'static str) -> Result<T, Failed>;
@@ -45,20 +55,31 @@ trait Step<T> {
 
 impl<T> Step<T> for Result<T, Fault> {
     fn step(self, name: &'static str) -> Result<T, Failed> {
-        self.map_err(|fault| Failed(name, fault.code()))
+        self.map_err(|fault| Failed::of(name, fault.problem()))
     }
 }
 
 impl Failed {
-    /// Whether it says nothing of the event, which a later cycle may then take.
-    fn is_passing(&self) -> bool {
-        matches!(self.1.kind, Kind::Unavailable | Kind::Failure) && self.1.retryable
+    fn of(step: &'static str, Problem { code, message, hint }: Problem) -> Self {
+        Self { step, code, message: format!("{message} {hint}") }
+    }
+
+    fn of_envelope(step: &'static str, code: Code, envelope: &Value) -> Self {
+        let words =
+            ["message", "hint"].map(|it| envelope["error"][it].as_str().unwrap_or_default());
+        Self { step, code, message: words.join(" ") }
     }
 
     fn note(self, cycle: &mut Cycle) {
-        let feed = FEEDS.contains(&self.0) && self.1.kind == Kind::Unavailable;
-        cycle.errors.push(Failure { step: self.0.into(), code: self.1.name.into(), feed });
+        let feed = FEEDS.contains(&self.step) && self.code.kind == Kind::Unavailable;
+        let (step, code) = (self.step.into(), self.code.name.into());
+        cycle.errors.push(Failure { step, code, message: Some(self.message), feed });
     }
+}
+
+/// Whether a failure says nothing of the event, which a later cycle may then take.
+fn is_passing(code: Code) -> bool {
+    matches!(code.kind, Kind::Unavailable | Kind::Failure) && code.retryable
 }
 
 struct Pick {
@@ -67,10 +88,7 @@ struct Pick {
 }
 
 /// Writes an entry that no caller asked for.
-pub fn record<R>(
-    floor: &Floor,
-    work: impl FnOnce(&mut Desk) -> Result<R, Fault>,
-) -> Result<R, Fault> {
+fn record<R>(floor: &Floor, work: impl FnOnce(&mut Desk) -> Result<R, Fault>) -> Result<R, Fault> {
     let call = Call {
         seat: Seat::Operator,
         command: "loop run".into(),
@@ -141,7 +159,7 @@ impl<'a> Runner<'a> {
         if !self.recover(claim, &mut cycle)?
             && let Err(failed) = self.take_event(&mut cycle)
         {
-            (cycle.action, cycle.reason) = (CycleAction::Error, Some(failed.1.name.into()));
+            (cycle.action, cycle.reason) = (CycleAction::Error, Some(failed.code.name.into()));
             failed.note(&mut cycle);
         }
         record(self.floor, |desk| {
@@ -177,7 +195,10 @@ impl<'a> Runner<'a> {
         args: Value,
     ) -> Result<Value, Failed> {
         let (mut envelope, error) = self.call(caller, command, args);
-        error.map_or(Ok(envelope["data"].take()), |code| Err(Failed(step, code)))
+        match error {
+            Some(code) => Err(Failed::of_envelope(step, code, &envelope)),
+            None => Ok(envelope["data"].take()),
+        }
     }
 
     /// Comes first and needs no sheet, so that stops act whatever becomes of the rest of a cycle.
@@ -188,7 +209,7 @@ impl<'a> Runner<'a> {
                 .filter(|symbol| state.awaits_context_since(symbol).is_some())
                 .collect::<Vec<_>>()
         })?;
-        let call = |command, args| self.data("exits", Caller::Operator, command, args);
+        let call = |command, args| self.data(EXITS, Caller::Operator, command, args);
         for symbol in awaited {
             let settled = call("context build", json!({"symbol": symbol})).and_then(|built| {
                 call("context run", json!({"context_id": built["context_id"], "mode": "watch"}))
@@ -198,7 +219,7 @@ impl<'a> Runner<'a> {
         if self.context.live_feed()?.is_some() {
             self.context.catch_up_again(false)?;
             if self.peek(|state| state.traders.values().any(|it| !state.is_current(it)))? {
-                Failed("exits", Code::MARKET_DATA_STALE).note(cycle);
+                Failed::of(EXITS, BEHIND).note(cycle);
             }
         }
         cycle.time = self.peek(latest_time)?;
@@ -231,7 +252,7 @@ impl<'a> Runner<'a> {
         match self.trade(&signal, args) {
             Ok(envelope) => conclude(cycle, &envelope),
             Err(failed) => {
-                if failed.is_passing() || self.must_end() {
+                if is_passing(failed.code) || self.must_end() {
                     log(self.floor, LoopEvent::Released).step("journal")?;
                 }
                 return Err(failed);
@@ -314,7 +335,11 @@ impl<'a> Runner<'a> {
     /// Returns the envelope of a verdict: the gate's, or that the trader is paused.
     fn trade(&self, signal: &Signal, mut args: Value) -> Result<Value, Failed> {
         let (floor, trader) = (self.floor.name().to_string(), self.trader.to_string());
-        let seat = json!({"seat": "trader", "floor": floor, "trader": trader});
+        // An order of the program's own would pass the loop's limits by.
+        let seat = match self.settings.has_own_limits() {
+            true => json!({"seat": "viewer"}),
+            false => json!({"seat": "trader", "floor": floor, "trader": trader}),
+        };
         let caller = Caller::Trader { floor: Some(floor), trader: Some(trader) };
         let Signal { event_id, signal_type, content, period, source_time_bj, .. } = signal;
         let panel_row = &signal.related_anomaly_panel;
@@ -336,7 +361,9 @@ impl<'a> Runner<'a> {
         // Built after the thesis, so that no order fills at a price from before the thinking.
         args["context_id"] = build(false)?["context_id"].take();
         match self.call(Caller::Operator, "context run", args) {
-            (_, Some(code)) if Failed("gate", code).is_passing() => Err(Failed("gate", code)),
+            (envelope, Some(code)) if is_passing(code) => {
+                Err(Failed::of_envelope("gate", code, &envelope))
+            }
             (envelope, _) => Ok(envelope),
         }
     }

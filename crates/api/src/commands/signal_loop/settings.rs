@@ -4,18 +4,19 @@ use std::{path::PathBuf, time::Duration};
 
 use paperfloor_core::{Code, Fault, Problem};
 use paperfloor_feeds::sheets::Layout;
-use paperfloor_thesis::Explicit;
+use paperfloor_thesis::{Document, Explicit, Profile, RiskPolicy, read};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::theses::{Program, read_document};
+use super::theses::Program;
 use crate::{
     Context,
     commands::{
-        gate::{Mode, run::create_floor},
+        gate::{Mode, profile::in_force, run::create_floor},
         signal::{SheetChoice, check_in_the_present},
     },
+    documents::read_document,
 };
 
 const DAY_SECONDS: u32 = 86_400;
@@ -101,8 +102,17 @@ impl Settings {
     pub(super) fn lacks_theses(&self, context: &Context) -> Result<bool, Fault> {
         let own = self.thesis_path.is_some() || self.thesis_command.is_some();
         let exits = self.explicit.stop_loss.or(self.explicit.take_profit).is_some();
-        let profile = context.floor()?.gateway().peek(|state, _| Ok(state.gate.profile))?;
-        Ok(!own && !exits && profile.is_none() && self.profile_path.is_none())
+        let floors = context.floor()?.gateway().peek(|state, _| Ok(state.gate.profile))?;
+        let given = checked(&self.profile_path, "profile_path").ok().flatten().map(|it| it.1);
+        Ok(!own && !exits && in_force(context, floors, given)?.is_none())
+    }
+
+    /// Whether the loop holds back orders that the floor itself would take.
+    pub(super) fn has_own_limits(&self) -> bool {
+        self.mode == Some(Mode::Watch)
+            || self.policy_path.is_some()
+            || self.kill_switch_path.is_some()
+            || self.explicit.margin_budget.is_some()
     }
 
     pub(super) fn program(&self) -> Result<Option<Program>, Fault> {
@@ -124,15 +134,22 @@ impl Settings {
         Ok(((self.interval() * 2 + thinking).as_secs() as u32).max(LEAST_PATIENCE_SECONDS))
     }
 
-    /// What every `context run` gets. A policy that cannot be read stops entries.
+    /// What every `context run` gets. A policy or a profile with a mistake stops entries, and
+    /// uses up no event.
     pub(super) fn gate_arguments(&self) -> Result<Value, Fault> {
         let mut args = json!(self.explicit);
         (args["mode"], args["kill_switch_path"]) = (json!(self.mode), json!(self.kill_switch_path));
-        for (name, path) in [("policy", &self.policy_path), ("profile", &self.profile_path)] {
-            if let Some(path) = path {
-                args[name] = read_document(path).map_err(|it| it.at(format!("{name}_path")))?;
-            }
-        }
+        let policy = checked::<RiskPolicy>(&self.policy_path, "policy_path")?;
+        let profile = checked::<Profile>(&self.profile_path, "profile_path")?;
+        (args["policy"], args["profile"]) =
+            (policy.map(|it| it.0).into(), profile.map(|it| it.0).into());
         Ok(args)
     }
+}
+
+fn checked<T: Document>(path: &Option<PathBuf>, field: &str) -> Result<Option<(Value, T)>, Fault> {
+    let Some(path) = path else { return Ok(None) };
+    let json = read_document(path).map_err(|fault| fault.at(field))?;
+    let document = read(&json).map_err(|fault| fault.within(field))?.document;
+    Ok(Some((json, document)))
 }

@@ -2,13 +2,12 @@
 
 use std::{
     fs::{self, File},
-    io::{self, Read, Seek, Write},
+    io::{self, Seek, Write},
     path::Path,
     process::Command,
     time::Duration,
 };
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use paperfloor_core::{Code, Fault, Kind, Problem, Symbol};
 use paperfloor_data::ContentHash;
 use serde_json::{Value, json};
@@ -17,33 +16,36 @@ use super::instance::wait_for;
 use crate::{
     Context,
     commands::alert::{TOKEN_VARIABLE, WEBHOOK_VARIABLE},
+    documents::{NOT_A_DOCUMENT, parse_document, read_document},
 };
 
 const MOST_BYTES: u64 = 1 << 20;
+const SECONDS_TO_START: u64 = 2;
+/// Paperfloor's own secrets, and a server at which the program's token may not be known.
+const WITHHELD: [&str; 4] =
+    ["PAPERFLOOR_URL", "PAPERFLOOR_CLUSTER", TOKEN_VARIABLE, WEBHOOK_VARIABLE];
 
-const NOT_A_DOCUMENT: Problem = Code::new("document_unreadable", Kind::Refusal).problem(
-    "A document is missing, or is not one JSON object of at most 1 MB.",
-    "Check the path. `document check` says what is wrong with a file's content.",
-);
 const NO_PROGRAM: Problem = Code::INVALID_ARGUMENT.problem(
     "The command is empty, or one of its quotes is not closed.",
     "Write it as in a shell, such as \"python3 agent.py\". No shell runs it.",
 );
-const PROGRAM_FAILED: Problem = Code::new("thesis_command_failed", Kind::Refusal).problem(
-    "The thesis command could not start, failed, took too long or printed too much.",
-    "It must print one thesis as JSON and exit with 0. What it says of errors is in the loop's log.",
+const NO_SYMBOL: Problem = NOT_A_DOCUMENT.code.problem(
+    "A thesis that waits for a signal names no symbol.",
+    "Give it a `symbol`, such as BTCUSDT.",
 );
-
-fn parse(bytes: impl Read) -> Option<Value> {
-    let mut decoder = DecodeReaderBytesBuilder::new();
-    let text = decoder.utf8_passthru(true).strip_bom(true).build(bytes.take(MOST_BYTES));
-    serde_json::from_reader(io::BufReader::new(text)).ok().filter(Value::is_object)
-}
-
-pub fn read_document(path: &Path) -> Result<Value, Fault> {
-    let file = path.is_file().then(|| File::open(path).ok()).flatten();
-    file.and_then(parse).ok_or_else(|| NOT_A_DOCUMENT.with("path", path.to_string_lossy()))
-}
+const PROGRAM_FAILED: Code = Code::new("thesis_command_failed", Kind::Refusal);
+const NOT_STARTED: Problem = PROGRAM_FAILED.problem(
+    "The thesis command could not be started.",
+    "Check that its first word is a program that you may run. No shell runs it.",
+);
+const ENDED: Problem = PROGRAM_FAILED.problem(
+    "The thesis command was ended: it took too long or printed over 1 MB, or the loop was stopped.",
+    "Raise `thesis_timeout_seconds` if it needs longer.",
+);
+const NO_THESIS: Problem = PROGRAM_FAILED.problem(
+    "The thesis command failed, or printed something other than one JSON object.",
+    "It must print only a thesis and exit with 0. What it says of errors is in the loop's log.",
+);
 
 /// A thesis that somebody left for the loop.
 pub struct Offer {
@@ -58,7 +60,7 @@ impl Offer {
         let mut thesis = read_document(path)?;
         thesis.sort_all_objects();
         let symbol = thesis["symbol"].as_str().and_then(|symbol| symbol.parse().ok());
-        let symbol = symbol.ok_or_else(|| NOT_A_DOCUMENT.with("missing", "symbol"))?;
+        let symbol = symbol.ok_or_else(|| NO_SYMBOL.with("path", path.to_string_lossy()))?;
         Ok(Self {
             hash: ContentHash::of(thesis.to_string().as_bytes()).to_string(),
             symbol,
@@ -92,28 +94,26 @@ impl Program {
         Ok(Self { words: words.ok_or_else(|| NO_PROGRAM.at("thesis_command"))?, timeout })
     }
 
-    /// Runs it with a trader's token, which lasts as long as it does. The sheet's text reaches
+    /// Runs it with a token for `seat`, which lasts as long as it does. The sheet's text reaches
     /// it on standard input alone, so none can become an argument.
     pub fn ask(
         &self,
         context: &Context,
-        seat: Value,
+        mut seat: Value,
         input: &Value,
         must_end: impl Fn() -> bool,
     ) -> Result<Value, Fault> {
         let call = |command, args| context.service.call_inner(command, args, &Default::default());
+        // Were the loop killed meanwhile, nobody would revoke it.
+        seat["valid_seconds"] = (self.timeout.as_secs() + SECONDS_TO_START).into();
         let granted = call("token create", seat)?["data"].take();
         let mut command = Command::new(&self.words[0]);
         command.args(&self.words[1..]).envs(context.home.variables());
         command.env("PAPERFLOOR_TOKEN", granted["token"].as_str().unwrap_or_default());
-        command
-            .env_remove("PAPERFLOOR_URL")
-            .env_remove(TOKEN_VARIABLE)
-            .env_remove(WEBHOOK_VARIABLE);
+        WITHHELD.iter().for_each(|name| _ = command.env_remove(name));
         let printed = self.run(command, input, must_end);
         call("token revoke", json!({"token_id": granted["token_id"]}))?;
-        let printed = printed.map_err(|error| PROGRAM_FAILED.with("cause", error.to_string()))?;
-        parse(printed).ok_or_else(|| PROGRAM_FAILED.with("cause", "its output is no JSON object"))
+        parse_document(printed.map_err(|_| NOT_STARTED)??).map_err(|_| NO_THESIS.into())
     }
 
     /// Files stand in for pipes, so a program that reads nothing, or never stops, blocks nobody.
@@ -122,7 +122,7 @@ impl Program {
         mut command: Command,
         input: &Value,
         must_end: impl Fn() -> bool,
-    ) -> io::Result<File> {
+    ) -> io::Result<Result<File, Problem>> {
         let (mut given, mut printed) = (tempfile::tempfile()?, tempfile::tempfile()?);
         given.write_all(format!("{input}\n").as_bytes())?;
         given.rewind()?;
@@ -130,10 +130,14 @@ impl Program {
         let too_long = || printed.metadata().is_ok_and(|file| file.len() > MOST_BYTES);
         let mut ended = || too_long() || must_end() || !matches!(child.try_wait(), Ok(None));
         wait_for(self.timeout, || Ok(ended().then_some(()))).ok();
+        let by_itself = child.try_wait()?.is_some() && !too_long();
         child.kill()?;
-        match child.wait()? {
-            status if status.success() => printed.rewind().map(|()| printed),
-            status => Err(io::Error::other(status.to_string())),
-        }
+        let status = child.wait()?;
+        printed.rewind()?;
+        Ok(match (by_itself, status.success()) {
+            (true, true) => Ok(printed),
+            (true, false) => Err(NO_THESIS),
+            (false, _) => Err(ENDED),
+        })
     }
 }

@@ -256,6 +256,26 @@ fn a_floor_says_that_its_clock_is_not_set_until_its_first_context() {
 }
 
 #[test]
+fn a_day_that_comes_up_again_and_again_is_reported_whole() {
+    let home = context_floor();
+    let (agent, symbols) = (home.trader("agent"), ["AUSDT", "BUSDT", "CUSDT"]);
+    for symbol in symbols {
+        agent.ok("context run", order(context_of(symbol, minute(0), 100), json!({})));
+    }
+    // Each late context books a loss of 10 on the first day, and then an order on the second.
+    let at = minute(1).millis();
+    let fall =
+        item("klines", "/fapi/v1/klines", json!([[at, 100, 100, 90, 100, 1000, at + 59_999]]));
+    for symbol in symbols {
+        let late = plus_item(context_of(symbol, minute(1500), 100), fall.clone());
+        agent.ok("context run", order(late, json!({})));
+    }
+    let day = |date| home.operator().ok("report daily", json!({"date": date}))["day"].take();
+    assert_eq!(day("2026-03-01")["net_pnl_usdt"], "-30");
+    assert_eq!([&day("2026-03-01")["fills_count"], &day("2026-03-02")["fills_count"]], [6, 3]);
+}
+
+#[test]
 fn a_funding_rate_that_is_published_late_is_still_paid() {
     let home = long_floor();
     let rates = |hours: &[i64]| {
