@@ -180,7 +180,8 @@ struct Safety {
     reads_api_keys: bool,
 }
 
-/// The ids and times are null only where a call reached no journal.
+/// The ids and times are null where a call reached no journal. The times are also null on a context
+/// floor that has had no context yet.
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Envelope<T> {
     schema: String,
@@ -206,10 +207,15 @@ pub(crate) struct Envelope<T> {
     safety: Safety,
 }
 
+/// `None` for the clock of a context floor that has had no context yet.
+pub(crate) fn dated(time: Time) -> Option<Time> {
+    (time != Time::default()).then_some(time)
+}
+
 impl<T> Envelope<T> {
     fn empty(command: Option<&str>, stamp: Option<&Stamp>) -> Self {
         let command = command.unwrap_or("error");
-        let now = stamp.map(|stamp| stamp.now);
+        let now = stamp.and_then(|stamp| dated(stamp.now));
         Self {
             schema: format!("paperfloor.{}.v1", command.replace(' ', "_")),
             schema_name: format!("{}.payload", family_of(command)),
@@ -239,15 +245,15 @@ impl<T> Envelope<T> {
     }
 
     pub fn of_reply(spec: Option<&Spec>, stamp: &Stamp, reply: Reply<T>) -> Self {
-        let as_of = reply.as_of.unwrap_or(stamp.now);
-        let effective_as_of = reply.effective_as_of.unwrap_or(as_of);
-        let known_at = reply.known_at.unwrap_or(effective_as_of).min(as_of);
+        let as_of = reply.as_of.or(dated(stamp.now));
+        let effective_as_of = as_of.and(reply.effective_as_of).or(as_of);
+        let known_at = reply.known_at.or(effective_as_of).min(as_of);
         Self {
             ok: true,
-            as_of: Some(as_of),
-            effective_as_of: Some(effective_as_of),
-            observed_at: Some(reply.observed_at.unwrap_or(known_at)),
-            known_at: Some(known_at),
+            as_of,
+            effective_as_of,
+            observed_at: reply.observed_at.or(known_at),
+            known_at,
             data: Some(reply.data),
             page: reply.page,
             manifest: reply.manifest,

@@ -36,8 +36,20 @@ pub struct Replayed {
 impl<S: State> Gateway<S> {
     /// Rehashes every entry. A head from an earlier check must still be in the chain.
     pub fn verify(&self, earlier: Option<Hash>) -> Result<Head, Fault> {
+        self.verify_each(earlier, |_| {})
+    }
+
+    /// The same, showing each entry to `visit`.
+    pub fn verify_each(
+        &self,
+        earlier: Option<Hash>,
+        mut visit: impl FnMut(&Stored),
+    ) -> Result<Head, Fault> {
         let mut seen = earlier.is_none();
-        let head = self.journal.verify(|entry| seen |= Some(entry.hash) == earlier)?;
+        let head = self.journal.verify(|entry| {
+            seen |= Some(entry.hash) == earlier;
+            visit(entry);
+        })?;
         let missing = || HEAD_MISSING.at("head").with("entry", head.number + 1);
         seen.then_some(head).ok_or_else(missing)
     }

@@ -15,7 +15,7 @@ pub use delivery::deliver_alerts;
 pub use text::Alert;
 
 use self::delivery::Sent;
-use crate::private_file;
+use crate::{envelope::dated, private_file};
 
 /// An outlet, and what it has been sent. It holds a secret, so it lives in a private file.
 #[derive(Serialize, Deserialize)]
@@ -112,8 +112,4 @@ pub fn latest_time(state: &FloorState) -> Time {
 /// The time of which a report tells: this machine's, until a context floor has had a context.
 pub fn report_time(state: &FloorState) -> Time {
     dated(latest_time(state)).unwrap_or_else(wall_clock)
-}
-
-fn dated(time: Time) -> Option<Time> {
-    (time != Time::default()).then_some(time)
 }

@@ -11,7 +11,7 @@ use paperfloor_journal::Reader;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::dated;
+use crate::envelope::dated;
 
 const MOST_TRADERS: usize = 15;
 const MOST_REASON_CHARACTERS: usize = 200;

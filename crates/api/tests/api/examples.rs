@@ -114,7 +114,8 @@ fn every_example_works_and_its_reply_is_small() {
         let described = home.operator().call("describe", json!({"command": spec.name}));
         let reply = home.operator().call(spec.name, described["data"]["example"].clone());
         assert_eq!(reply["ok"], true, "{}: {}", spec.name, reply["error"]);
-        assert!(reply["known_at"].as_str().is_some(), "{}", spec.name);
+        let undated = crate::harness::caveats(&reply).contains(&"clock_not_set");
+        assert_eq!(reply["known_at"].is_null(), undated, "{}", spec.name);
         for envelope in [described, reply] {
             let bytes = envelope.to_string().len();
             assert!(bytes < 8000, "{} gave {bytes} bytes in {}", spec.name, envelope["schema"]);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use paperfloor_core::{Fault, Money, Rate};
 use paperfloor_floor::{CYCLES, Cycle, CycleCounts, Entry, Mismatch, Name};
-use paperfloor_journal::{Hash, Head};
+use paperfloor_journal::{Hash, Stored};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 
@@ -37,6 +37,22 @@ pub struct JournalSummary {
     refusal_counts: BTreeMap<String, u64>,
 }
 
+impl JournalSummary {
+    fn count(&mut self, stored: &Stored) {
+        let entry = Entry::<IgnoredAny, IgnoredAny>::read(stored).expect("it was just verified");
+        if let Some(count) = self.event_type_counts.get_mut(&entry.command) {
+            *count += 1;
+        } else {
+            // Callers can invent any number of names.
+            let command = crate::find(&entry.command).map_or("other", |spec| spec.name);
+            *self.event_type_counts.entry(command.into()).or_default() += 1;
+        }
+        if let Some(code) = entry.outcome.refusal() {
+            *self.refusal_counts.entry(code.into()).or_default() += 1;
+        }
+    }
+}
+
 impl Command for ReportJournal {
     const NAME: &str = "report journal";
     const ALIASES: &[Alias] = &[Alias::new("audit-journal")];
@@ -48,24 +64,8 @@ impl Command for ReportJournal {
     fn run(self, context: &Context) -> Result<Done<JournalSummary>, Fault> {
         let floor = context.floor()?;
         Instance::of(context.home, floor).check_anchor(&floor.gateway().reader()?)?;
-        floor.gateway().verify(self.head)?;
         let mut summary = JournalSummary { chain_valid: true, ..JournalSummary::default() };
-        let head = floor.gateway().reader()?.walk(Head::default(), |stored| {
-            context.control.check()?;
-            let entry = Entry::<IgnoredAny, IgnoredAny>::read(stored)?;
-            let counts = &mut summary.event_type_counts;
-            if let Some(count) = counts.get_mut(&entry.command) {
-                *count += 1;
-            } else {
-                // Callers can invent any number of names.
-                let command = crate::find(&entry.command).map_or("other", |spec| spec.name);
-                *counts.entry(command.into()).or_default() += 1;
-            }
-            if let Some(code) = entry.outcome.refusal() {
-                *summary.refusal_counts.entry(code.into()).or_default() += 1;
-            }
-            Ok(())
-        })?;
+        let head = floor.gateway().verify_each(self.head, |stored| summary.count(stored))?;
         context.on_floor(|desk| {
             let run_count = desk.state().signal_loop.counts.cycle_count;
             let (record_count, head) = (head.number, Some(head.hash));

@@ -251,6 +251,15 @@ fn a_floor_says_that_its_clock_is_not_set_until_its_first_context() {
     let is_unset =
         || caveats(&home.operator().call("account show", json!({}))).contains(&"clock_not_set");
     assert!(is_unset());
+    home.operator().ok("floor halt", json!({}));
+    home.operator().ok("floor resume", json!({}));
+    let recent = json!({"kind": "recent"});
+    for (read, args) in
+        [("report daily", json!({})), ("report alerts", recent), ("nothing", json!({}))]
+    {
+        let reply = home.operator().bytes(read, args);
+        assert!(reply.contains(r#""as_of":null"#) && !reply.contains("1970-"), "{reply}");
+    }
     home.operator().ok("context run", watch(context(0, 100)));
     assert!(!is_unset());
 }
