@@ -134,6 +134,7 @@ fn the_loop_runs_on_kraken_and_says_when_nothing_could_give_it_a_thesis() {
 fn a_cycle_that_cannot_reach_its_venue_is_filed_under_its_own_day() {
     let world = World::new([]);
     world.exchange.fail("/fapi/", Trouble::Status(403), usize::MAX);
-    let cycle = world.home.operator().ok("run-loop", json!({"once": true}));
+    world.home.operator().refused("run-loop", json!({"once": true}), "loop_cycle_failed");
+    let cycle = world.home.operator().ok("loop status", json!({}))["last_cycle"].take();
     assert_eq!([&cycle["action"], &cycle["time"]], [&json!("ERROR"), &json!(at("05:00:20"))]);
 }
