@@ -155,6 +155,7 @@ pub fn main_argument(spec: &Spec) -> Option<&str> {
         Some("input"),
         Some("symbol"),
         Some("topic"),
+        Some("position_id"),
     ]
     .into_iter()
     .flatten()

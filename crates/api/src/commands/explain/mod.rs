@@ -204,7 +204,12 @@ impl TradeExplain {
         let open = value.positions.iter().find(|it| it.position.position_id == id);
         let profit = Profit::of(&story, open.map(|it| it.unrealized_pnl).unwrap_or_default());
 
-        let (instrument, bars) = (view.markets.instrument(market), view.data(market)?.bars);
+        let instrument = view.markets.instrument(market);
+        let bar_at = |time: Time| {
+            view.with_data(market, time..time.next(), |it| {
+                it.bars.opening_at(time.floor(it.bars.interval))
+            })
+        };
         let explain = |fill: &Fill| {
             let order = order_of(fill).filter(|order| *order != first_order);
             let placing = order.map(|order| Placing::of(order, name, reader)).transpose()?;
@@ -213,7 +218,7 @@ impl TradeExplain {
                 why: fill.rule.explanation(),
                 slippage: fill.slippage,
                 liquidation_price: fill.liquidation_price,
-                bar: bars.opening_at(fill.time.floor(bars.interval)).map(Candle::from),
+                bar: bar_at(fill.time)?.map(Candle::from),
                 reason: placing.and_then(|placing| placing.reason()),
             })
         };
