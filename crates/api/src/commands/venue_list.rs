@@ -1,8 +1,9 @@
 //! Reading a floor's venues, and what a trader holds and has done there.
 
+use std::collections::BTreeMap;
+
 use paperfloor_core::{
-    CollectionState, Fault, HoldingValue, LendingState, Money, PoolState, Quantity, Symbol, Time,
-    VenueId, VenueKind, VenueState,
+    Fault, HoldingValue, Money, Quantity, Symbol, Time, VenueId, VenueKind, VenueState,
 };
 use paperfloor_floor::{Charter, DEALS, DealRecord, FloorView, Trader};
 use schemars::JsonSchema;
@@ -58,19 +59,19 @@ pub struct VenueList {}
 
 #[derive(Default, Serialize, JsonSchema)]
 pub struct Venues {
-    pools: Vec<Listed<PoolState>>,
-    lending: Vec<Listed<LendingState>>,
-    collections: Vec<Listed<CollectionState>>,
+    /// A list for each kind that the floor has, such as `pools`.
+    #[serde(flatten)]
+    by_kind: BTreeMap<&'static str, Vec<Listed>>,
     /// Those whose data has not begun.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     not_open: Vec<Symbol>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Listed<S> {
+struct Listed {
     venue: Symbol,
     #[serde(flatten)]
-    state: S,
+    state: VenueState,
     /// What every action costs here.
     gas: Money,
     updated_at: Time,
@@ -93,18 +94,9 @@ impl Command for VenueList {
                     all.not_open.push(name);
                     continue;
                 };
-                let (updated_at, fresh, venue) = (row.time, venue.is_fresh(now), name);
-                match state {
-                    VenueState::Pool(state) => {
-                        all.pools.push(Listed { venue, state, gas, updated_at, fresh });
-                    }
-                    VenueState::Lending(state) => {
-                        all.lending.push(Listed { venue, state, gas, updated_at, fresh });
-                    }
-                    VenueState::Collection(state) => {
-                        all.collections.push(Listed { venue, state, gas, updated_at, fresh });
-                    }
-                }
+                let (updated_at, fresh) = (row.time, venue.is_fresh(now));
+                let listed = Listed { venue: name, state, gas, updated_at, fresh };
+                all.by_kind.entry(venue.spec.kind().plural()).or_default().push(listed);
             }
             notes.dealing_at_any(&view);
             Ok(Reply::new(all).noted(notes))

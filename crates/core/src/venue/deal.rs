@@ -3,10 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{INDEX_ONE, Venue, VenueId, VenueRow, VenueTerms, lending::grown, pool::Pair};
-use crate::{
-    MarketId, Money, Overflow, Quantity, Round, SCALE, Time, exact::scaled, order::is_default,
-};
+use super::{Venue, VenueId, VenueRow, pool::Pair};
+use crate::{MarketId, Money, Overflow, Quantity, Time, order::is_default};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -141,41 +139,20 @@ impl Holding {
         row: &VenueRow,
         now: Time,
     ) -> Result<Self, Overflow> {
-        let (units, from) = (self.liquidity.quantity.units(), self.index.units());
-        let (index, earning, per) = match venue.spec.terms {
-            VenueTerms::Lending => {
-                (grown(row, now, venue.spec.max_age)?, units + self.rewards.units(), from.max(1))
-            }
-            _ => (row.index, units, INDEX_ONE),
-        };
-        let rewards = scaled(earning, index - from, per, Round::Down)?;
+        let dealer = venue.spec.terms.dealer();
+        let (index, rewards) = dealer.earned(&self, venue, row, now)?;
         self.rewards += Money::checked(rewards).map_err(|_| Overflow)?;
         self.index = Quantity::from_units(index);
         if self.dealt_on != row.time {
-            (self.dealt_on, self.bought, self.sold) = (row.time, 0, 0);
-            if let VenueTerms::Pool(_) = venue.spec.terms {
-                self.reserves = Pair::reserves(row)?;
-            }
+            self.dealt_on = row.time;
+            dealer.renew(&mut self, row)?;
         }
         Ok(self)
     }
 
     pub fn value(&self, venue: &Venue, now: Time) -> Result<HoldingValue<'_>, Overflow> {
         let row = venue.row(now).expect("a wallet holds only what it dealt in on an earlier row");
-        let (owned, units) = (self.owned.quantity, self.liquidity.quantity);
-        let (value, impermanent_loss) = match venue.spec.terms {
-            VenueTerms::Pool(_) => {
-                let pooled = Pair::of_liquidity(units, row.price, Round::Down)?.worth(row.price)?;
-                let tokens = Pair { tokens: owned, cash: Money::ZERO }.worth(row.price)?;
-                (pooled + tokens, self.provided.worth(row.price)? - pooled)
-            }
-            VenueTerms::Lending => (Money::from_units(units.units()), Money::ZERO),
-            VenueTerms::Collection(collection) => {
-                let each = collection.bid(row.price, 0, 1)?[0].units();
-                let all = scaled(each, owned.units(), SCALE.into(), Round::Down)?;
-                (Money::from_units(all), Money::ZERO)
-            }
-        };
+        let (value, impermanent_loss) = venue.spec.terms.dealer().worth(self, row)?;
         let rewards = self.caught_up(venue, row, now)?.rewards;
         let unrealized_pnl = value + rewards - self.cost();
         Ok(HoldingValue { holding: self, value, rewards, impermanent_loss, unrealized_pnl })

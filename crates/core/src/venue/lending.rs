@@ -3,9 +3,14 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{INDEX_ONE, VenueRow, YEAR, rest_of};
+use super::{
+    Holding, INDEX_ONE, Venue, VenueKind, VenueRow, VenueState, Verb, YEAR,
+    dealer::{Dealer, Draft, Sizing},
+    rest_of,
+};
 use crate::{
-    Fault, Interval, Money, Overflow, Rate, Round, SCALE, Time, costs::in_range, exact::scaled,
+    Fault, Interval, Money, Overflow, Quantity, Rate, Round, SCALE, Time, costs::in_range,
+    exact::scaled,
 };
 
 /// Yearly rates as fractions, by the share of the pool that is lent out.
@@ -72,18 +77,65 @@ pub struct LendingState {
     pub supplied: Option<Money>,
 }
 
-impl LendingState {
-    pub(super) fn of(row: &VenueRow, is_fresh: bool) -> Self {
-        Self {
-            supply_rate: if is_fresh { row.rate } else { Rate::ZERO },
+pub(super) struct Lending;
+
+impl Dealer for Lending {
+    fn kind(&self) -> VenueKind {
+        VenueKind::Lending
+    }
+
+    fn state(&self, venue: &Venue, row: &VenueRow, now: Time) -> Result<VenueState, Overflow> {
+        Ok(VenueState::Lending(LendingState {
+            supply_rate: if venue.is_fresh(now) { row.rate } else { Rate::ZERO },
             utilisation: Some(row.utilisation).filter(|used| *used > Rate::ZERO),
             supplied: Some(Money::from_units(row.size.units())).filter(|all| *all > Money::ZERO),
+        }))
+    }
+
+    fn sizing(&self, verb: Verb) -> Option<Sizing> {
+        match verb {
+            Verb::ProvideLiquidity => Some(Sizing::Amount),
+            Verb::WithdrawLiquidity => Some(Sizing::Quantity),
+            Verb::ClaimRewards => Some(Sizing::Nothing),
+            Verb::Buy | Verb::Sell | Verb::Mint => None,
         }
+    }
+
+    fn deal(&self, draft: &mut Draft) -> Result<(), Fault> {
+        let Some(amount) = draft.action.amount else {
+            let given = draft.holding.liquidity.take(draft.action.quantity)?;
+            draft.receive(given, given.cost, Money::ZERO);
+            return Ok(());
+        };
+        let units = Quantity::from_units(amount.units());
+        if draft.row.size > Quantity::ZERO {
+            draft.check_part(draft.holding.liquidity.quantity + units, draft.row.size)?;
+        }
+        let cost = draft.pay(units, amount, Money::ZERO)?;
+        draft.holding.liquidity.add(units, cost);
+        Ok(())
+    }
+
+    fn worth(&self, holding: &Holding, _: &VenueRow) -> Result<(Money, Money), Overflow> {
+        Ok((Money::from_units(holding.liquidity.quantity.units()), Money::ZERO))
+    }
+
+    /// Unclaimed interest earns interest too.
+    fn earned(
+        &self,
+        holding: &Holding,
+        venue: &Venue,
+        row: &VenueRow,
+        now: Time,
+    ) -> Result<(i128, i128), Overflow> {
+        let (index, from) = (grown(row, now, venue.spec.max_age)?, holding.index.units());
+        let earning = holding.liquidity.quantity.units() + holding.rewards.units();
+        Ok((index, scaled(earning, index - from, from.max(1), Round::Down)?))
     }
 }
 
 /// The row's index at a later time. Its rate holds for `max_age`, and then nothing is paid.
-pub(crate) fn grown(row: &VenueRow, now: Time, max_age: Interval) -> Result<i128, Overflow> {
+fn grown(row: &VenueRow, now: Time, max_age: Interval) -> Result<i128, Overflow> {
     let millis = i128::from((now.millis() - row.time.millis()).min(max_age.millis()));
     let year = i128::from(YEAR.millis()) * i128::from(SCALE);
     let interest = scaled(row.index, i128::from(row.rate.units()) * millis, year, Round::Down)?;

@@ -2,9 +2,12 @@
 //!
 //! A venue is fixed terms and a series of rows. All that it pays and charges follows from the last
 //! row known at the clock, so moving the clock computes nothing.
+//!
+//! A new kind is a file with a `Dealer`, and a variant of each of the three enums here.
 
 mod collection;
 mod deal;
+mod dealer;
 mod lending;
 mod pool;
 
@@ -12,14 +15,13 @@ use bytemuck::{Pod, Zeroable};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::dealer::{Dealer, Draft};
 pub use self::{
     collection::{Collection, CollectionState},
     deal::{Deal, Holding, HoldingValue, Lot, VenueAction, Verb},
     lending::{LendingState, RateCurve, lending_rows},
     pool::{Pool, PoolState},
 };
-pub(crate) use pool::{Pair, Swap};
-
 use crate::{Interval, MarketId, Money, Overflow, Price, Quantity, Rate, Symbol, Time};
 
 const YEAR: Interval = Interval::DAY.times(365);
@@ -44,6 +46,44 @@ pub enum VenueKind {
     Collection,
 }
 
+impl VenueKind {
+    /// What a list of them is called.
+    pub fn plural(self) -> &'static str {
+        match self {
+            Self::Pool => "pools",
+            Self::Lending => "lending",
+            Self::Collection => "collections",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum VenueTerms {
+    Pool(Pool),
+    Lending,
+    Collection(Collection),
+}
+
+impl VenueTerms {
+    pub(crate) fn dealer(&self) -> &dyn Dealer {
+        match self {
+            Self::Pool(pool) => pool,
+            Self::Lending => &lending::Lending,
+            Self::Collection(collection) => collection,
+        }
+    }
+}
+
+/// What anyone can see of a venue at one time, before any deal of their own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(untagged)]
+pub enum VenueState {
+    Pool(PoolState),
+    Lending(LendingState),
+    Collection(CollectionState),
+}
+
 /// A venue as it stood from `time`, when this became known. What does not apply is zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable, Serialize)]
 #[repr(C)]
@@ -62,14 +102,6 @@ pub struct VenueRow {
     pub index: i128,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum VenueTerms {
-    Pool(Pool),
-    Lending,
-    Collection(Collection),
-}
-
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct VenueSpec {
     pub name: Symbol,
@@ -84,11 +116,7 @@ pub struct VenueSpec {
 
 impl VenueSpec {
     pub fn kind(&self) -> VenueKind {
-        match self.terms {
-            VenueTerms::Pool(_) => VenueKind::Pool,
-            VenueTerms::Lending => VenueKind::Lending,
-            VenueTerms::Collection(_) => VenueKind::Collection,
-        }
+        self.terms.dealer().kind()
     }
 }
 
@@ -97,14 +125,6 @@ pub struct Venue<'a> {
     pub spec: &'a VenueSpec,
     /// In rising time order. They may reach past the clock: nothing later is read.
     rows: &'a [VenueRow],
-}
-
-/// What anyone can see of a venue at one time, before any deal of their own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum VenueState {
-    Pool(PoolState),
-    Lending(LendingState),
-    Collection(CollectionState),
 }
 
 impl<'a> Venue<'a> {
@@ -129,13 +149,8 @@ impl<'a> Venue<'a> {
 
     /// `None` before its first row.
     pub fn state(&self, now: Time) -> Result<Option<VenueState>, Overflow> {
-        let rows = self.known_at(now).rows;
-        let Some(row) = rows.last() else { return Ok(None) };
-        Ok(Some(match self.spec.terms {
-            VenueTerms::Pool(pool) => VenueState::Pool(pool.state(rows, row)?),
-            VenueTerms::Lending => VenueState::Lending(LendingState::of(row, self.is_fresh(now))),
-            VenueTerms::Collection(collection) => VenueState::Collection(collection.state(row)?),
-        }))
+        let known = self.known_at(now);
+        known.rows.last().map(|row| self.spec.terms.dealer().state(&known, row, now)).transpose()
     }
 }
 

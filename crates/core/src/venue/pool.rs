@@ -5,8 +5,15 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{INDEX_ONE, VenueRow, YEAR, rest_of};
-use crate::{Interval, Money, Overflow, Price, Quantity, Rate, Round, SCALE, Time, exact::scaled};
+use super::{
+    Holding, INDEX_ONE, Venue, VenueKind, VenueRow, VenueState, Verb, YEAR,
+    dealer::{Dealer, Draft, Sizing, TOO_THIN},
+    rest_of,
+};
+use crate::{
+    Fault, Interval, Money, Overflow, Price, Quantity, Rate, Round, SCALE, Time,
+    exact::{scaled, share},
+};
 
 /// A square root of 1.
 const ROOT_ONE: i128 = 100_000_000_000_000;
@@ -38,10 +45,10 @@ pub(crate) struct Pair {
 
 /// A swap's two legs, and the part of the cash that is its fee.
 #[derive(Clone, Copy)]
-pub(crate) struct Swap {
-    pub tokens: Quantity,
-    pub cash: Money,
-    pub fee: Money,
+struct Swap {
+    tokens: Quantity,
+    cash: Money,
+    fee: Money,
 }
 
 fn root(price: Price) -> i128 {
@@ -77,14 +84,14 @@ fn taken_out(paid: i128, kept: i128, into: i128, out_of: i128) -> Result<i128, O
 }
 
 impl Pool {
-    pub(crate) fn spend(self, reserves: Pair, cash: Money) -> Result<Swap, Overflow> {
+    fn spend(self, reserves: Pair, cash: Money) -> Result<Swap, Overflow> {
         let (into, out_of) = (reserves.cash.units(), reserves.tokens.units());
         let tokens = taken_out(cash.units(), rest_of(self.fee), into, out_of)?;
         self.bought(Quantity::from_units(tokens), cash)
     }
 
     /// Fails where the pool has too few tokens.
-    pub(crate) fn buy(self, reserves: Pair, tokens: Quantity) -> Result<Swap, Overflow> {
+    fn buy(self, reserves: Pair, tokens: Quantity) -> Result<Swap, Overflow> {
         let left = (reserves.tokens - tokens).units().checked_mul(rest_of(self.fee));
         let wanted = tokens.units().checked_mul(ONE).ok_or(Overflow)?;
         let cash = scaled(reserves.cash.units(), wanted, left.ok_or(Overflow)?, Round::Up)?;
@@ -96,7 +103,7 @@ impl Pool {
         Ok(Swap { tokens, cash, fee: Money::from_units(fee) })
     }
 
-    pub(crate) fn sell(self, reserves: Pair, tokens: Quantity) -> Result<Swap, Overflow> {
+    fn sell(self, reserves: Pair, tokens: Quantity) -> Result<Swap, Overflow> {
         let out = |kept| {
             taken_out(tokens.units(), kept, reserves.tokens.units(), reserves.cash.units())
                 .map(Money::from_units)
@@ -106,7 +113,7 @@ impl Pool {
     }
 
     /// The most liquidity that `cash` pays for, once its tokens are bought from the pool.
-    pub(crate) fn liquidity_for(self, reserves: Pair, price: Price, cash: Money) -> Quantity {
+    fn liquidity_for(self, reserves: Pair, price: Price, cash: Money) -> Quantity {
         let cost = |units| {
             let part = Pair::of_liquidity(Quantity::from_units(units), price, Round::Up)?;
             self.buy(reserves, part.tokens)?.cash.plus(part.cash)
@@ -116,21 +123,6 @@ impl Pool {
             if cost(more).is_ok_and(|cost| cost <= cash) { more } else { units }
         });
         Quantity::from_units(units)
-    }
-
-    pub(super) fn state(self, known: &[VenueRow], row: &VenueRow) -> Result<PoolState, Overflow> {
-        let week = known.partition_point(|earlier| earlier.time < row.time - Interval::WEEK);
-        let (first, reserves) = (&known[week], Pair::reserves(row)?);
-        let share = scaled(row.index - first.index, ONE, unit_worth(row.price), Round::Down)?;
-        let span = (row.time.millis() - first.time.millis()).max(1);
-        let yearly = scaled(share, YEAR.millis().into(), span.into(), Round::Down)?;
-        Ok(PoolState {
-            price: row.price,
-            fee: self.fee,
-            token_reserve: reserves.tokens,
-            cash_reserve: reserves.cash,
-            fee_yield: Rate::checked(yearly).unwrap_or(Rate::LARGEST),
-        })
     }
 
     /// A modelled pool, worth `depth` at the first of a market's closes. After each close
@@ -187,6 +179,116 @@ impl Pool {
             }
         }
         Ok(rows)
+    }
+}
+
+impl Dealer for Pool {
+    fn kind(&self) -> VenueKind {
+        VenueKind::Pool
+    }
+
+    fn state(&self, venue: &Venue, row: &VenueRow, _: Time) -> Result<VenueState, Overflow> {
+        let known = venue.rows;
+        let week = known.partition_point(|earlier| earlier.time < row.time - Interval::WEEK);
+        let (first, reserves) = (&known[week], Pair::reserves(row)?);
+        let share = scaled(row.index - first.index, ONE, unit_worth(row.price), Round::Down)?;
+        let span = (row.time.millis() - first.time.millis()).max(1);
+        let yearly = scaled(share, YEAR.millis().into(), span.into(), Round::Down)?;
+        Ok(VenueState::Pool(PoolState {
+            price: row.price,
+            fee: self.fee,
+            token_reserve: reserves.tokens,
+            cash_reserve: reserves.cash,
+            fee_yield: Rate::checked(yearly).unwrap_or(Rate::LARGEST),
+        }))
+    }
+
+    fn sizing(&self, verb: Verb) -> Option<Sizing> {
+        match verb {
+            Verb::Buy => Some(Sizing::Either),
+            Verb::Sell | Verb::WithdrawLiquidity => Some(Sizing::Quantity),
+            Verb::ProvideLiquidity => Some(Sizing::Amount),
+            Verb::ClaimRewards => Some(Sizing::Nothing),
+            Verb::Mint => None,
+        }
+    }
+
+    /// Liquidity goes in and out at the row's price, and only its tokens meet the trader's copy
+    /// of the pool. So moving that copy first gains nothing.
+    fn deal(&self, draft: &mut Draft) -> Result<(), Fault> {
+        let (reserves, price) = (draft.holding.reserves, draft.row.price);
+        let (quantity, amount) = (draft.action.quantity, draft.action.amount.unwrap_or_default());
+        match draft.action.verb {
+            Verb::Buy => {
+                let most = Quantity::from_units(reserves.tokens.units() / 2);
+                let swap = match quantity {
+                    Some(tokens) if tokens > most => {
+                        return Err(TOO_THIN.at("quantity").with("most", most));
+                    }
+                    Some(tokens) => self.buy(reserves, tokens)?,
+                    None => self.spend(reserves, amount)?,
+                };
+                let Swap { tokens, cash, fee } = draft.take_tokens(swap);
+                let cost = draft.pay(tokens, cash, fee)?;
+                draft.holding.owned.add(tokens, cost);
+            }
+            Verb::Sell => {
+                let given = draft.holding.owned.take(quantity)?;
+                let swap = draft.sell_tokens(*self, given.quantity)?;
+                draft.receive(given, swap.cash, swap.fee);
+            }
+            Verb::ProvideLiquidity => {
+                let pooled =
+                    Pair::of_liquidity(draft.holding.liquidity.quantity, price, Round::Up)?;
+                let worth = pooled.worth(price)? + amount;
+                draft.check_part(Quantity::from_units(worth.units()), draft.row.size)?;
+                let units = self.liquidity_for(reserves, price, amount);
+                let part = Pair::of_liquidity(units, price, Round::Up)?;
+                let swap = draft.take_tokens(self.buy(reserves, part.tokens)?);
+                let cost = draft.pay(units, swap.cash + part.cash, swap.fee)?;
+                draft.holding.liquidity.add(units, cost);
+                draft.holding.provided.tokens += part.tokens;
+                draft.holding.provided.cash += part.cash;
+            }
+            _ => {
+                let held = draft.holding.liquidity.quantity;
+                let given = draft.holding.liquidity.take(quantity)?;
+                let part = Pair::of_liquidity(given.quantity, price, Round::Down)?;
+                let swap = draft.sell_tokens(*self, part.tokens)?;
+                draft.receive(given, swap.cash + part.cash, swap.fee);
+                let Pair { tokens, cash } = &mut draft.holding.provided;
+                let part_of = |units| share(units, given.quantity, held, Round::Down);
+                *tokens -= Quantity::from_units(part_of(tokens.units())?);
+                *cash -= Money::from_units(part_of(cash.units())?);
+            }
+        }
+        Ok(())
+    }
+
+    fn worth(&self, holding: &Holding, row: &VenueRow) -> Result<(Money, Money), Overflow> {
+        let (owned, units) = (holding.owned.quantity, holding.liquidity.quantity);
+        let pooled = Pair::of_liquidity(units, row.price, Round::Down)?.worth(row.price)?;
+        let tokens = Pair { tokens: owned, cash: Money::ZERO }.worth(row.price)?;
+        Ok((pooled + tokens, holding.provided.worth(row.price)? - pooled))
+    }
+
+    fn renew(&self, holding: &mut Holding, row: &VenueRow) -> Result<(), Overflow> {
+        Pair::reserves(row).map(|reserves| holding.reserves = reserves)
+    }
+}
+
+impl Draft<'_> {
+    fn take_tokens(&mut self, swap: Swap) -> Swap {
+        self.holding.reserves.tokens -= swap.tokens;
+        self.holding.reserves.cash += swap.cash;
+        swap
+    }
+
+    fn sell_tokens(&mut self, pool: Pool, tokens: Quantity) -> Result<Swap, Overflow> {
+        let swap = pool.sell(self.holding.reserves, tokens)?;
+        self.holding.reserves.tokens += swap.tokens;
+        self.holding.reserves.cash -= swap.cash;
+        Ok(swap)
     }
 }
 

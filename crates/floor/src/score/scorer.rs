@@ -187,14 +187,12 @@ impl<'a> Scorer<'a> {
             let price = |time| venue.row(time).map(|row| row.price.to_f64());
             let Some(last) = price(now) else { continue };
             let (owned, first) = (holding.owned.quantity.to_f64(), price(began).unwrap_or(last));
-            match venue.spec.kind() {
-                VenueKind::Pool => {
-                    let tokens = (owned + holding.value(&venue, now)?.value.to_f64() / last) / 2.0;
-                    self.sums.net_exposure += tokens * first;
-                    self.sums.exposure += tokens * first;
-                }
-                VenueKind::Collection => self.sums.exposure += owned * first,
-                VenueKind::Lending => {}
+            if venue.spec.kind() == VenueKind::Pool {
+                let tokens = (owned + holding.value(&venue, now)?.value.to_f64() / last) / 2.0;
+                self.sums.net_exposure += tokens * first;
+                self.sums.exposure += tokens * first;
+            } else {
+                self.sums.exposure += owned * first;
             }
         }
         Ok(())

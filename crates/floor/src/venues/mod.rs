@@ -1,6 +1,11 @@
 //! A floor's pools, lending pools and collections, and its traders' deals there.
+//!
+//! A new kind is a file with a `Plan`, and a list of them in [`VenuePlans`].
 
-mod declare;
+mod collection;
+mod lending;
+mod pool;
+mod site;
 
 use std::{collections::BTreeSet, sync::OnceLock};
 
@@ -8,21 +13,58 @@ use paperfloor_core::{
     Code, Deal, Fault, Money, Problem, Quantity, Rules, Symbol, Time, Venue, VenueId, VenueRow,
     VenueSpec, Verb, nearest,
 };
-use paperfloor_data::{ContentHash, Store, StoredRows};
+use paperfloor_data::{Catalog, ContentHash, Store, StoredRows};
 use paperfloor_journal::{Rows, number_key};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::declare::{CollectionPlan, LendingPlan, PoolPlan, VenuePlans};
-use crate::{Charter, FloorState, Name};
+use self::site::{Draft, Site};
+use crate::{Charter, FloorState, Listing, Name};
 
 pub const DEALS: &str = "deal";
+const MOST_OF_A_KIND: usize = 8;
 
 const NOT_LISTED: Problem = Code::NOT_FOUND.problem(
     "This floor has no such venue.",
     "Use one of `venues`. A floor gets them from `pools`, `lending` and `collections` in \
      `floor create`.",
 );
+
+// Not a doc comment, which would replace a command's own help.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct VenuePlans {
+    /// Constant-product pools. `[{}]` is one with every default.
+    #[schemars(length(max = MOST_OF_A_KIND))]
+    pub pools: Option<Vec<pool::PoolPlan>>,
+    /// Lending pools, likewise.
+    #[schemars(length(max = MOST_OF_A_KIND))]
+    pub lending: Option<Vec<lending::LendingPlan>>,
+    /// NFT collections, likewise.
+    #[schemars(length(max = MOST_OF_A_KIND))]
+    pub collections: Option<Vec<collection::CollectionPlan>>,
+}
+
+impl VenuePlans {
+    /// Stores each venue's rows once all have been made, and `check` has passed their names.
+    pub fn pin(
+        &self,
+        (charter, listings): (&Charter, &[Listing]),
+        (catalog, store): (&Catalog, &Store),
+        check: impl FnOnce(&[&Symbol]) -> Result<(), Fault>,
+    ) -> Result<Vec<VenueListing>, Fault> {
+        let site = Site { charter, markets: listings.to_vec().into(), catalog, store };
+        let mut drafts = Vec::new();
+        site.draft("pools", &self.pools, &mut drafts)?;
+        site.draft("lending", &self.lending, &mut drafts)?;
+        site.draft("collections", &self.collections, &mut drafts)?;
+        check(&drafts.iter().map(|draft| &draft.spec.name).collect::<Vec<_>>())?;
+        let pin = |Draft { spec, source, rows }| {
+            let rows = store.put_venue_rows(&rows)?;
+            Ok(VenueListing { spec, source, rows, mapped: OnceLock::new() })
+        };
+        drafts.into_iter().map(pin).collect()
+    }
+}
 
 /// A venue's terms, and the rows that the floor has pinned for it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
