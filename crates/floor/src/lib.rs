@@ -64,7 +64,9 @@ pub use decide::{FLOOR_HALTED, FloorAction};
 pub use desk::Desk;
 pub use documents::Documents;
 pub use entry::{CALLS, Entry, Outcome, PlainEntry, State};
-pub use episode::{Cut, Disguise, Draw, Episode, MASKED_SOURCE, Mask, Past, Regime, Window};
+pub use episode::{
+    Cut, Disguise, Draw, Episode, MASKED_SOURCE, Mask, Past, Regime, Window, secret_seed,
+};
 pub use facts::{RuleFacts, pin_facts};
 pub use fed::{Arrival, Chore, Columns, Feed, Glimpse, Input, Intake, Lag, Minutes, Tape, WarmUp};
 pub use floor::{Floor, FloorView};
@@ -91,6 +93,4 @@ pub use thesis::{CONTEXT_SOURCE, Case, Gate, GateEvent, JUDGEMENTS, Ruling, judg
 pub use token::{TOKENS, Token};
 pub use totals::{Day, Score, Totals};
 pub use turns::{Ending, Hosted, Step, TURNS, TurnRecord, steps_of, turn_of};
-pub use venues::{
-    CollectionPlan, DEALS, DealRecord, Dealings, LendingPlan, PoolPlan, VenueListing, VenuePlans,
-};
+pub use venues::{DEALS, DealRecord, Dealings, VenueListing, VenuePlans};

@@ -8,3 +8,10 @@ mod known;
 pub mod sims;
 
 pub use known::{Fills, Known, serves};
+
+/// SplitMix64's output for this state: a coin that needs no memory, and is the same everywhere.
+pub fn scrambled(state: u64) -> u64 {
+    let bits = (state ^ (state >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    bits ^ (bits >> 31)
+}

@@ -4,7 +4,7 @@ use paperfloor_core::{Code, Costs, Fault, Interval, Law, Market, Money, Problem,
 use paperfloor_data::Wanted;
 use paperfloor_floor::{
     Arena, ArenaEvent, Call, Crew, Draw, Entrant, Home, HomeEvent, Name, Past, Play, Regime, Seat,
-    Stage, Tried, wall_clock,
+    Stage, Tried, secret_seed, wall_clock,
 };
 use paperfloor_journal::{Hash, Reader};
 use schemars::JsonSchema;
@@ -28,8 +28,6 @@ const NOBODY_TO_PROBE: Problem = Code::INVALID_ARGUMENT.problem(
     "Bots and strategies remember no history, so the probe has nobody to test.",
     "Leave `probe` out, or enter a model, a program or an outside agent.",
 );
-const NO_RANDOMNESS: Problem = Code::STORAGE_FAILED
-    .problem("The system gave no random bytes for a seed.", "Give `episodes.seed`.");
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -41,7 +39,7 @@ pub struct Episodes {
     #[schemars(range(min = 2, max = 100_000))]
     pub bars: u32,
     pub interval: Interval,
-    #[schemars(range(min = 1, max = 100_000))]
+    #[schemars(range(max = 100_000))]
     pub warmup: u32,
     pub from: Option<Time>,
     pub to: Option<Time>,
@@ -132,14 +130,15 @@ impl ArenaPlan {
             regime,
             seed,
         } = episodes;
-        let seed = seed.map_or_else(getrandom::u64, Ok).map_err(|_| NO_RANDOMNESS)?;
+        let of_episodes = |fault: Fault| fault.within("episodes");
+        let seed = seed.map_or_else(secret_seed, Ok).map_err(of_episodes)?;
         let wanted = Wanted { interval: Some(interval), from, to, source: venue.as_deref() };
         let within = from.unwrap_or(Time::EARLIEST)..to.unwrap_or(Time::NEVER);
-        let draw = Draw { seed, count: count as usize, bars, warmup, regime, within };
-        let of_episodes = |fault: Fault| fault.within("episodes");
         let selections =
             Past::select(&*home.catalog()?, &symbols, market, wanted).map_err(of_episodes)?;
         let past = Past::open(home.store(), &selections)?;
+        let splits = past.splits(&home.gateway().peek(|state, _| Ok(state.facts.clone()))?)?;
+        let draw = Draw { seed, count: count as usize, bars, warmup, regime, within, splits };
         let mut windows = past.windows(&draw).map_err(of_episodes)?;
         windows.sort_by_key(|window| window.start);
         let arena = Arena {
@@ -152,6 +151,7 @@ impl ArenaPlan {
             seed,
             regime,
             within: draw.within,
+            splits: draw.splits,
             repeats,
             probe,
             cash,
@@ -173,9 +173,7 @@ fn check(stage: &Stage) -> Result<(), Fault> {
         return Err(TOO_MANY.at("episodes.count").with("limit", MOST_ATTEMPTS));
     }
     paperfloor_core::in_range("cash", arena.cash, Money::whole(1), Money::LARGEST)?;
-    let on_floors =
-        [Crew::Hosted, Crew::Outside].map(|crew| Some((crew, *arena.rounds(crew).first()?)));
-    match on_floors.into_iter().flatten().next() {
+    match arena.floor_rounds().next() {
         Some((crew, round)) => {
             _ = stage.episode(crew, round)?.charter(arena.costs, arena.law.clone())?
         }

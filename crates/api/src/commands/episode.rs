@@ -37,7 +37,7 @@ pub struct EpisodeCreate {
     /// Chooses the window and the mask. The same seed and data give the same episode.
     seed: u64,
     /// How many bars before the start can be read. Default 200.
-    #[schemars(range(min = 1, max = MOST_BARS))]
+    #[schemars(range(max = MOST_BARS))]
     warmup: Option<u32>,
     /// The length of a bar. By default, the finest that every symbol has.
     interval: Option<Interval>,
@@ -74,7 +74,6 @@ impl Command for EpisodeCreate {
             return Err(BACKWARDS.at("from"));
         }
         let (seed, bars, warmup) = (self.seed, self.bars, self.warmup.unwrap_or(WARM_UP_BARS));
-        let draw = Draw { seed, count: 1, bars, warmup, regime: self.regime, within };
         let (interval, source) = (self.interval, self.venue.as_deref());
         let wanted = Wanted { interval, from: self.from, to: self.to, source };
         let store = context.home.store();
@@ -83,6 +82,8 @@ impl Command for EpisodeCreate {
             let selections =
                 Past::select(&turn.state().catalog, &self.symbols, self.market, wanted)?;
             let past = Past::open(store, &selections)?;
+            let (regime, splits) = (self.regime, past.splits(&turn.state().facts)?);
+            let draw = Draw { seed, count: 1, bars, warmup, regime, within, splits };
             let window = past.windows(&draw)?[0];
             let episode = match self.unmasked {
                 Some(true) => past.unmasked(&window, seed)?,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use paperfloor_api::{Caller, SeatKind, commands};
 use paperfloor_core::{Bar, BarColumns, FundingEvent, Interval, Market, Price, Quantity, Time};
 use paperfloor_data::{Wanted, synthetic_market};
-use paperfloor_floor::{Draw, Past, Regime};
+use paperfloor_floor::{Disguise, Draw, Past, Regime};
 use serde_json::{Value, json};
 
 use crate::harness::{Client, TestHome, caveats};
@@ -123,7 +123,7 @@ impl Secrets {
         let catalog = home.service.home().unwrap().catalog().unwrap();
         let mut words: Vec<_> = catalog.iter().map(|series| series.hash.to_string()).collect();
         words.extend(["QTUM", "THETA", "2019-0", r#""source":"file""#].map(String::from));
-        words.push(SEED.to_string());
+        words.extend([SEED.to_string(), home.folder().display().to_string()]);
         let mut prices = BTreeSet::new();
         for (bars, _) in [1, 2].map(market) {
             words.push(format!(":{}", &bars.time[0].millis().to_string()[..4]));
@@ -217,15 +217,15 @@ fn returns_funding_and_the_calendar_are_kept() {
         let scale = number(&pair["masked_price"]) / number(&pair["real_price"]);
         for row in rows {
             let bar = real.view().opening_at(time(&row[0]) - shift).unwrap();
-            // Half a real tick of 0.1 in 50,000, and half a masked one of 0.0001 in 100.
+            // Rounding to 14 bits moves a price by 2^-15 at most, and the two ticks by 2e-6.
             for (column, price) in (1..).zip([bar.open, bar.high, bar.low, bar.close]) {
                 assert!(
-                    (number(&row[column]) / scale / price.to_f64() - 1.0).abs() < 2e-6,
+                    (number(&row[column]) / scale / price.to_f64() - 1.0).abs() < 3.3e-5,
                     "{row}"
                 );
             }
             let turnover = number(&row[5]) * scale / bar.volume.unwrap().to_f64();
-            assert!((turnover - number(&pair["turnover_factor"])).abs() < 1e-6, "{row}");
+            assert!((turnover / number(&pair["turnover_factor"]) - 1.0).abs() < 0.006, "{row}");
         }
         let read = json!({"symbol": pair["masked"], "family": "funding_rate"});
         let span = time(&rows[0][0]) - shift..=time(&mask["end"]);
@@ -255,7 +255,7 @@ fn the_same_trades_earn_the_same_masked_and_unmasked() {
         ["unrealized_pnl", "fees", "funding"].map(|figure| number(&account[figure]) / cost)
     });
     for (masked, real) in results[0].iter().zip(results[1]) {
-        assert!(real != 0.0 && (masked - real).abs() < 1e-5, "{results:?}");
+        assert!(real != 0.0 && (masked - real).abs() < 7e-5, "{results:?}");
     }
 }
 
@@ -294,7 +294,8 @@ fn past_of(bars: &BarColumns) -> (TestHome, Past) {
 }
 
 fn draw(seed: u64, count: usize, bars: u32, warmup: u32) -> Draw {
-    Draw { seed, count, bars, warmup, regime: None, within: Time::EARLIEST..Time::NEVER }
+    let within = Time::EARLIEST..Time::NEVER;
+    Draw { seed, count, bars, warmup, regime: None, within, splits: Vec::new() }
 }
 
 #[test]
@@ -335,13 +336,84 @@ fn the_real_tick_cannot_be_counted_in_masked_prices() {
     let pair = &masked.mask.unwrap().symbols[0];
     let spacing = 0.0001 * pair.masked_price.to_f64() / pair.real_price.to_f64();
     let (masked, real) = (&masked.markets[0].bars.close, &real.markets[0].bars.close);
-    // Prices on a lattice would all have one phase, and this would be 1.
-    let phases = masked.iter().map(|it| (std::f64::consts::TAU * it.to_f64() / spacing).sin_cos());
-    let (sin, cos) = phases.fold((0.0, 0.0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
-    assert!(f64::hypot(sin, cos) / (masked.len() as f64) < 0.3);
+    assert!(on_lattice(masked.iter().map(|it| it.to_f64()), spacing) < 0.3);
     for row in 1..real.len() {
-        assert_eq!(masked[row].cmp(&masked[0]), real[row].cmp(&real[0]));
+        let order = masked[row].cmp(&masked[0]);
+        assert!(order == real[row].cmp(&real[0]) || order.is_eq());
     }
+}
+
+/// 1 where all are multiples of the spacing, and about 1 / √count where they ignore it.
+fn on_lattice(values: impl ExactSizeIterator<Item = f64>, spacing: f64) -> f64 {
+    let count = values.len() as f64;
+    let phases = values.map(|it| (std::f64::consts::TAU * it / spacing).sin_cos());
+    let (sin, cos) = phases.fold((0.0, 0.0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
+    f64::hypot(sin, cos) / count
+}
+
+/// The one masked market of 1,800 of these bars, and its disguise.
+fn disguised(bars: &BarColumns) -> (BarColumns, Disguise) {
+    let (_home, past) = past_of(bars);
+    let episode = past.masked(&past.windows(&draw(1, 1, 1600, 200)).unwrap()[0], 1).unwrap();
+    (episode.markets[0].bars.clone(), episode.mask.unwrap().symbols.remove(0))
+}
+
+#[test]
+fn the_real_step_cannot_be_counted_in_masked_volumes() {
+    // A thin market, whose bars hold 1 to 20 steps of 0.001.
+    let mut bars = hours([Price::whole(50_000); 1800]);
+    let steps = |row: i128| Quantity::from_units((1 + row * row % 199 % 20) * 100_000);
+    bars.volume = Some((0..1800).map(steps).collect());
+    let (masked, pair) = disguised(&bars);
+    let step = 0.001 * pair.turnover_factor.to_f64() * 50_000.0 / pair.masked_price.to_f64();
+    let volumes = Vec::from_iter(masked.volume.unwrap().iter().map(|it| it.to_f64()));
+    assert!(on_lattice(volumes.iter().copied(), step) < 0.1);
+    assert!(volumes.iter().any(|&volume| volume < step / 4.0), "the least would tell the step");
+}
+
+#[test]
+fn a_busy_markets_turnover_and_its_gaps_of_one_tick_are_gone() {
+    // 20,000 an hour near 50,000 is 24 billion a day. Each bar opens one tick of 0.1 higher.
+    let tenths = |count: i64| Price::from_units(count * 10_000_000);
+    let mut bars = hours((0..1800).map(|row: i64| tenths(500_000 + row * row % 997)));
+    for row in 1..1800 {
+        let (open, close) = (bars.close[row - 1] + tenths(1), bars.close[row]);
+        (bars.open[row], bars.high[row], bars.low[row]) = (open, open.max(close), open.min(close));
+    }
+    bars.volume = Some(vec![Quantity::whole(20_000); 1800]);
+    let (masked, _) = disguised(&bars);
+    let a_day = 24.0 * masked.volume.unwrap()[0].to_f64() * masked.close[0].to_f64();
+    assert!((0.99e9..3.02e9).contains(&a_day), "{a_day}");
+    assert_eq!(masked.open[1..], masked.close[..1799]);
+    // The real closes take 499 levels within 0.2%, and 0.003% apart there is room for 67.
+    assert!(BTreeSet::from_iter(masked.close).len() <= 67);
+}
+
+#[test]
+fn an_episode_needs_no_warm_up_and_may_then_take_all_of_the_history() {
+    let home = TestHome::new();
+    home.store("XUSDT", Market::Perp, &hours([100, 110, 120].map(Price::whole)), &[]);
+    let operator = home.operator();
+    let args = json!({"floor": "main", "symbols": ["XUSDT"], "bars": 3, "warmup": 0, "seed": 1});
+    operator.ok("episode create", args);
+    operator.ok("trader add", json!({"trader": "agent"}));
+    let agent = home.trader("agent");
+    assert_eq!(agent.ok("market bars", json!({"symbol": "SYM1USDT"}))["bars"], json!([]));
+    assert_eq!(agent.ok("clock advance", json!({"bars": 3}))["ended"], true);
+    let held = operator.ok("floor standings", json!({}))["buy_and_hold_pct"].take();
+    assert!((held.as_f64().unwrap() - 20.0).abs() < 0.1, "{held}");
+}
+
+#[test]
+fn no_window_or_warm_up_holds_a_split() {
+    let bars = hours([Price::whole(100); 101]);
+    let ((_home, past), split) = (past_of(&bars), bars.time[35]);
+    let avoiding = |count, length| Draw { splits: vec![split], ..draw(1, count, length, 5) };
+    let windows = past.windows(&avoiding(12, 10)).unwrap();
+    assert!(
+        windows.iter().all(|it| it.end <= split || split <= it.start - Interval::HOUR.times(5))
+    );
+    assert_eq!(past.windows(&avoiding(1, 70)).unwrap_err().details()["split_at"], json!([split]));
 }
 
 #[test]
@@ -394,8 +466,8 @@ fn a_real_perpetual_keeps_its_returns_and_pays_the_same_funding() {
     assert!(real.0 != 0.0 && (masked.0 / real.0 - 1.0).abs() < 0.002, "{} {}", masked.0, real.0);
     assert_eq!((masked.1.len(), real.1.len()), (96, 96));
     for (masked, real) in masked.1.windows(2).zip(real.1.windows(2)) {
-        // Each of two closes moves by at most half of ADA's tick of 0.0001.
+        // Each of two closes moves by at most half of ADA's tick of 0.0001, and is rounded.
         let error = (masked[1] / masked[0]) / (real[1] / real[0]) - 1.0;
-        assert!(error.abs() < 0.000_101 / real[0].min(real[1]) + 2e-6, "{error}");
+        assert!(error.abs() < 0.000_101 / real[0].min(real[1]) + 6.3e-5, "{error}");
     }
 }

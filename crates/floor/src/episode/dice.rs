@@ -1,5 +1,15 @@
 //! Seeded choices that are the same on every machine and in every version.
 
+use paperfloor_core::{Code, Fault, Problem};
+
+const NO_RANDOMNESS: Problem =
+    Code::STORAGE_FAILED.problem("The system gave no random bytes for a seed.", "Give `seed`.");
+
+/// For what nobody may be able to work out.
+pub fn secret_seed() -> Result<u64, Fault> {
+    getrandom::u64().map_err(|_| NO_RANDOMNESS.at("seed"))
+}
+
 pub(super) struct Dice(blake3::OutputReader);
 
 impl Dice {

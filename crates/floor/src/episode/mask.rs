@@ -1,29 +1,32 @@
-//! Renaming, shifting and rescaling a window.
+//! Choosing a window's disguise.
 //!
 //! Every masked market has the same rules, since a tick or a bracket table names its symbol.
 
 use paperfloor_core::{
-    BarColumns, Bracket, Code, Fault, FundingEvent, Instrument, Interval, Market, Money, Price,
-    Problem, Quantity, Rate, Symbol, Time,
+    Bars, Bracket, Code, Fault, Instrument, Interval, Market, Money, Price, Problem, Rate, Symbol,
+    Time,
 };
-use paperfloor_data::SeriesKind;
+use paperfloor_data::SYNTHETIC_SOURCE;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Cut, Episode, Window, dice::Dice};
+use super::{
+    Cut, Episode, Window,
+    dice::Dice,
+    lens::{Lens, STEP, TICK},
+};
 
 /// The source of a masked market, whichever venue or file it came from.
 pub const MASKED_SOURCE: &str = "masked";
 
 /// Monday 2080-01-01. Every masked clock starts in this week, at its real weekday and hour.
 const FIRST_WEEK: Time = Time::from_millis(3_471_292_800_000);
-const TICK: Price = Price::from_units(10_000);
-const STEP: Quantity = Quantity::from_units(100_000);
 const MIN_NOTIONAL: Money = Money::whole(5);
-/// The last close before the start becomes a price from this to ten times this.
+/// The starting price becomes one from this to ten times this.
 const LOWEST_LEVEL: Price = Price::whole(100);
-/// A price is blurred by half of at most this share of the last close before the start.
-const WIDEST_BLUR: i64 = 2000;
+/// A busier market is scaled down to this a day, since its turnover would name it and its price.
+/// A thinner one is never made to look deep.
+const MOST_TURNOVER: f64 = 2e9;
 /// Cap, highest leverage, maintenance rate in basis points, and maintenance amount.
 const BRACKETS: [(i128, i64, i64, i128); 6] = [
     (50_000, 100, 50, 0),
@@ -58,7 +61,8 @@ pub struct Disguise {
     pub market: Market,
     /// The venue, `file` or `synthetic`.
     pub source: String,
-    /// The last close before the start. Prices are scaled by `masked_price` / `real_price`.
+    /// The last close before the start or, with no warm-up, the first open.
+    /// Prices are scaled by `masked_price` / `real_price`.
     pub real_price: Price,
     pub masked_price: Price,
     /// What the value traded in a bar is multiplied by.
@@ -92,19 +96,15 @@ pub(super) fn apply(
             real: cut.instrument.symbol.clone(),
             market: cut.instrument.market,
             source: cut.source.clone(),
-            real_price: *warm_up.close.last().expect("a cut has a warm-up"),
+            real_price: *warm_up.close.last().unwrap_or(&cut.bars.open[0]),
             masked_price: Price::from_units(level),
-            turnover_factor: Rate::from_units(50_000_000 + dice.below(100_000_000) as i64),
+            turnover_factor: turnover_factor(
+                cut.bars.view().slice(0..warm_up.len().max(1)),
+                &mut dice,
+            ),
         };
-        let grid = paperfloor_data::price_grid(warm_up).units();
-        let lens = Lens {
-            shift,
-            price: disguise.masked_price.to_f64() / disguise.real_price.to_f64(),
-            turnover: disguise.turnover_factor.to_f64(),
-            grid: grid.min(disguise.real_price.units() / WIDEST_BLUR).max(1),
-            key: dice.any(),
-        };
-        lens.change(cut, disguise.masked.clone());
+        Lens::new(cut, &disguise, (window.start, shift), dice.any()).change(cut);
+        rename(cut, disguise.masked.clone());
         disguise
     };
     let symbols = cuts.iter_mut().enumerate().map(disguise).collect();
@@ -116,91 +116,35 @@ pub(super) fn apply(
     })
 }
 
-/// How one market is changed.
-struct Lens {
-    shift: Interval,
-    price: f64,
-    turnover: f64,
-    /// The real prices' spacing, in their own units.
-    grid: i64,
-    key: u64,
+fn turnover_factor(first: Bars, dice: &mut Dice) -> Rate {
+    let traded = first.volume.into_iter().flatten().zip(first.close);
+    let traded: f64 = traded.map(|(volume, close)| volume.to_f64() * close.to_f64()).sum();
+    let days =
+        first.interval.times(first.len() as i64).millis() as f64 / Interval::DAY.millis() as f64;
+    let from_half_to_one_and_a_half = (50_000_000 + dice.below(100_000_000)) as f64;
+    let units = from_half_to_one_and_a_half * (MOST_TURNOVER * days / traded).min(1.0);
+    Rate::from_units((units as i64).max(1))
 }
 
-impl Lens {
-    fn change(&self, cut: &mut Cut, symbol: Symbol) {
-        let bracket = |(cap, leverage, basis_points, amount): (i128, i64, i64, i128)| Bracket {
-            cap: Money::whole(cap),
-            max_leverage: Rate::whole(leverage),
-            maintenance_rate: Rate::from_units(basis_points * 10_000),
-            maintenance_amount: Money::whole(amount),
-        };
-        cut.instrument = Instrument {
-            symbol,
-            market: cut.instrument.market,
-            tick_size: TICK,
-            step_size: STEP,
-            min_notional: MIN_NOTIONAL,
-            brackets: BRACKETS.map(bracket).into(),
-        };
-        cut.assumed_rules = true;
-        // Made-up prices must never pass for a real market's.
-        if !cut.is_synthetic() {
-            cut.source = MASKED_SOURCE.into();
-        }
-        let optional = [&mut cut.finer, &mut cut.marks, &mut cut.funding_marks];
-        optional.into_iter().flatten().chain([&mut cut.bars]).for_each(|bars| self.bars(bars));
-        for event in &mut cut.funding {
-            let mark = event.mark().map(|mark| self.price(mark));
-            *event = FundingEvent::new(event.time + self.shift, event.rate, mark);
-        }
-        for (kind, readings) in &mut cut.readings {
-            for reading in readings {
-                reading.time = reading.time + self.shift;
-                reading.known_at = reading.known_at + self.shift;
-                reading.value = match kind {
-                    SeriesKind::OpenInterest => self.amount(reading.value),
-                    SeriesKind::OpenInterestValue => scaled(reading.value, self.turnover),
-                    _ => reading.value,
-                };
-            }
-        }
+/// Gives a market the rules and the source that all masked ones have.
+fn rename(cut: &mut Cut, symbol: Symbol) {
+    let bracket = |(cap, leverage, basis_points, amount): (i128, i64, i64, i128)| Bracket {
+        cap: Money::whole(cap),
+        max_leverage: Rate::whole(leverage),
+        maintenance_rate: Rate::from_units(basis_points * 10_000),
+        maintenance_amount: Money::whole(amount),
+    };
+    cut.instrument = Instrument {
+        symbol,
+        market: cut.instrument.market,
+        tick_size: TICK,
+        step_size: STEP,
+        min_notional: MIN_NOTIONAL,
+        brackets: BRACKETS.map(bracket).into(),
+    };
+    cut.assumed_rules = true;
+    // Made-up prices must never pass for a real market's.
+    if cut.source != SYNTHETIC_SOURCE {
+        cut.source = MASKED_SOURCE.into();
     }
-
-    fn bars(&self, bars: &mut BarColumns) {
-        bars.time.iter_mut().for_each(|time| *time = *time + self.shift);
-        let prices = [&mut bars.open, &mut bars.high, &mut bars.low, &mut bars.close];
-        prices.into_iter().flatten().for_each(|price| *price = self.price(*price));
-        bars.volume.iter_mut().flatten().for_each(|volume| *volume = self.amount(*volume));
-    }
-
-    /// Scaled alone, prices would lie on a lattice whose spacing is the real tick, and dividing by
-    /// it would give the real price. So each point of the lattice moves by up to half a spacing.
-    /// Equal prices stay equal, and no two change places.
-    fn price(&self, real: Price) -> Price {
-        let (point, past) = (real.units() / self.grid, real.units() % self.grid);
-        let mut blur = self.wobble(point) * (self.grid - past) as f64;
-        if past > 0 {
-            blur += self.wobble(point + 1) * past as f64;
-        }
-        let ticks = (real.units() as f64 + blur) * self.price / TICK.units() as f64 + 0.5;
-        let most = Price::LARGEST.units() / TICK.units();
-        Price::from_units((ticks as i64).clamp(1, most) * TICK.units())
-    }
-
-    /// From −0.5 to 0.5, by SplitMix64.
-    fn wobble(&self, point: i64) -> f64 {
-        let mut bits = self.key.wrapping_add((point as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15));
-        bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-        f64::from((bits >> 48) as u16) / 65_536.0 - 0.5
-    }
-
-    fn amount(&self, real: Quantity) -> Quantity {
-        scaled(real, self.turnover / self.price)
-    }
-}
-
-fn scaled(amount: Quantity, factor: f64) -> Quantity {
-    let steps = (amount.to_f64() * factor / STEP.to_f64() + 0.5) as i64;
-    Quantity::from_units(i128::from(steps) * STEP.units())
 }

@@ -5,6 +5,7 @@
 
 mod cut;
 mod dice;
+mod lens;
 mod mask;
 mod past;
 mod windows;
@@ -17,6 +18,7 @@ use paperfloor_journal::{Reader, Rows};
 
 pub use self::{
     cut::Cut,
+    dice::secret_seed,
     mask::{Disguise, MASKED_SOURCE, Mask},
     past::Past,
     windows::{Draw, Regime, Window},

@@ -5,9 +5,9 @@ use std::{collections::BTreeSet, ops::Range};
 use paperfloor_core::{
     BarColumns, Bars, Code, Fault, Interval, Market, MarketId, Problem, Symbol, Time,
 };
-use paperfloor_data::{
-    Catalog, SYNTHETIC_SOURCE, Selection, SeriesKind, Store, StoredReadings, Wanted,
-};
+use paperfloor_data::{Catalog, Selection, SeriesKind, Store, StoredReadings, Wanted};
+
+use paperfloor_facts::{FactFiles, actions::Adjust};
 
 use super::{Cut, Episode, Window, dice::Dice, mask};
 use crate::Listing;
@@ -82,6 +82,17 @@ impl Past {
         self.interval
     }
 
+    /// When any of its symbols was split, in order.
+    pub fn splits(&self, facts: &FactFiles) -> Result<Vec<Time>, Fault> {
+        let (facts, mut times) = (facts.open(&self.store, Time::NEVER)?, BTreeSet::new());
+        for source in &self.sources {
+            let symbol = source.listing.instrument.symbol.as_str();
+            let splits = facts.actions_in_effect(symbol, Adjust::Splits)?;
+            times.extend(splits.iter().map(|split| split.record.terms.effective_at));
+        }
+        Ok(times.into_iter().collect())
+    }
+
     /// Each market's bars at the interval.
     pub(super) fn bars(&self) -> Result<Vec<Bars<'_>>, Fault> {
         self.sources.iter().map(|source| source.bars(&self.store)).collect()
@@ -109,10 +120,11 @@ impl Past {
         for source in &self.sources {
             let cut = source.cut(&span, &self.store)?;
             let warm_up = cut.bars.view().known_at(window.start);
-            if warm_up.is_empty() || warm_up.len() == cut.bars.time.len() {
+            if warm_up.is_empty() && window.warmup > 0 || warm_up.len() == cut.bars.time.len() {
                 return Err(NO_HISTORY.at("from").with("symbol", &cut.instrument.symbol));
             }
-            known.extend(warm_up.close.iter().flat_map(|price| price.units().to_le_bytes()));
+            let prices = if warm_up.is_empty() { &cut.bars.open[..1] } else { warm_up.close };
+            known.extend(prices.iter().flat_map(|price| price.units().to_le_bytes()));
             cuts.push(cut);
         }
         let mut dice = Dice::new("paperfloor episode mask", seed, &known);
@@ -158,12 +170,6 @@ impl Source {
             funding,
             readings: readings.collect(),
         })
-    }
-}
-
-impl Cut {
-    pub(super) fn is_synthetic(&self) -> bool {
-        self.source == SYNTHETIC_SOURCE
     }
 }
 

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Past, dice::Dice};
+use crate::home::some_of;
 
 /// Of a window's bars, and of its warm-up's, at most one in this many may be missing.
 const MOST_MISSING: usize = 10;
@@ -14,6 +15,11 @@ const MOST_MISSING: usize = 10;
 const TOO_SHORT: Problem = Code::NOT_FOUND.problem(
     "The symbols do not share enough unbroken history for these episodes.",
     "Ask for fewer `bars`, less `warmup` or a finer `interval`, or add history with `data fetch`.",
+);
+
+const SPLIT_IN_THE_WAY: Problem = Code::INVALID_ARGUMENT.problem(
+    "Too little history is left between these symbols' stock splits, which no episode may hold.",
+    "Ask for fewer `bars` or less `warmup`, or choose times away from `split_at`.",
 );
 
 /// A third of the windows that the history offers, by what its markets did together.
@@ -55,6 +61,8 @@ pub struct Draw {
     pub regime: Option<Regime>,
     /// The traded bars lie inside it. The warm-up may come before.
     pub within: Range<Time>,
+    /// No window or warm-up holds one of these: at raw prices a split would pass for a crash.
+    pub splits: Vec<Time>,
 }
 
 impl Past {
@@ -86,6 +94,10 @@ impl Past {
         let dealt = (0..deepest).flat_map(|round| piles.iter().filter_map(move |it| it.get(round)));
         let mut windows: Vec<_> = dealt.take(draw.count).copied().collect();
         if windows.len() < draw.count {
+            let unsplit = || self.windows(&Draw { splits: Vec::new(), ..draw.clone() });
+            if !draw.splits.is_empty() && unsplit().is_ok() {
+                return Err(SPLIT_IN_THE_WAY.at("bars").with("split_at", some_of(&draw.splits)));
+            }
             let fault = TOO_SHORT.at("bars").with("windows", windows.len());
             let stored = markets.iter().map(Bars::len).min();
             return Err(fault.with("interval", self.interval()).with("stored_bars", stored));
@@ -110,12 +122,14 @@ impl Past {
             let has = |bars: &Bars, span: Range<Time>, count: u32| {
                 let (found, count) = (bars.between(span.start, span.end), count as usize);
                 found.len() >= count - count / MOST_MISSING
-                    && found.span().is_some_and(|found| found.end >= span.end)
+                    && (count == 0 || found.span().is_some_and(|found| found.end >= span.end))
             };
-            markets.iter().all(|bars| {
-                has(bars, window.start - lead..window.start, draw.warmup)
-                    && has(bars, window.start..window.end, draw.bars)
-            })
+            let is_split = |&time: &Time| window.start - lead < time && time < window.end;
+            !draw.splits.iter().any(is_split)
+                && markets.iter().all(|bars| {
+                    has(bars, window.start - lead..window.start, draw.warmup)
+                        && has(bars, window.start..window.end, draw.bars)
+                })
         };
         let opens = markets[0].between(earliest, Time::NEVER).time;
         (opens.iter().skip((phase % stride) as usize).step_by(stride as usize))
@@ -161,7 +175,8 @@ struct Course {
 fn course(markets: &[Bars], window: &Window) -> Course {
     let mut course = Course::default();
     for bars in markets {
-        let rows = bars.rows_known_at(window.start) - 1..bars.rows_known_at(window.end);
+        let rows =
+            bars.rows_known_at(window.start).saturating_sub(1)..bars.rows_known_at(window.end);
         let closes = &bars.close[rows];
         let share = |part: Price, whole: Price| part.units() as f64 / whole.units() as f64;
         let (mut peak, mut lowest) = (closes[0], 1.0_f64);

@@ -48,9 +48,13 @@ impl<'a> Timeline<'a> {
         let last_prices = view.markets.ids().map(|id| view.last_price(id));
         let last_prices = last_prices.collect::<Result<_, _>>()?;
         let rules = Rules::new(view.markets.instruments(), &view.charter.costs, &view.charter.law);
+        // With no warm-up, holding begins at the first open.
+        let price = |data: &MarketData, edge| {
+            data.last_price(edge).or_else(|| Some(data.bars.opening_at(edge)?.open))
+        };
         let yardstick = |data: &MarketData| Yardstick {
             market: data.id,
-            prices: edges.iter().map(|&edge| data.last_price(edge)).collect(),
+            prices: edges.iter().map(|&edge| price(data, edge)).collect(),
             funding: match rules.instrument(data.id).market {
                 Market::Perp => data.funding.to_vec(),
                 Market::Spot => Vec::new(),

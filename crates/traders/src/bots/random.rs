@@ -4,7 +4,7 @@ use paperfloor_core::{Action, Market, OrderRequest, Side};
 use serde::{Deserialize, Serialize};
 
 use super::{Bot, MarketState, settings::Count};
-use crate::sims::Predictions;
+use crate::{scrambled, sims::Predictions};
 
 /// It is in the market half of the time, for `hold_bars` on average.
 #[derive(Debug, Serialize, Deserialize)]
@@ -34,11 +34,4 @@ impl Bot for Random {
         let order = OrderRequest { notional: Some(state.stake.notional), ..entry };
         state.wallet.is_idle(known.id).then_some(Action::Place(order))
     }
-}
-
-/// SplitMix64's output for this state.
-fn scrambled(state: u64) -> u64 {
-    let bits = (state ^ (state >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    let bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    bits ^ (bits >> 31)
 }
