@@ -128,6 +128,7 @@ impl Command for ClockAdvance {
             journey.goes_on = false;
             let done = context.on_floor(|desk| self.one_batch(context, desk, &mut journey))?;
             if !journey.goes_on {
+                context.floor()?.publish_sims();
                 return Ok(done);
             }
         }

@@ -46,6 +46,7 @@ impl Context<'_> {
             let (now, may_move) = (self.floor()?.gateway())
                 .peek(|state, reader| Ok((state.now, state.closing(reader)?.is_some())))?;
             if now >= until || began.elapsed() >= LONGEST_WAIT {
+                self.floor()?.publish_sims();
                 return Ok((from, now >= until));
             }
             self.control.check()?;

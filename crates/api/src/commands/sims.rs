@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use paperfloor_backtest::statistics::{mean, rounded};
 use paperfloor_core::{Code, Fault, Interval, Market, Problem, Symbol, Time, nearest};
 use paperfloor_floor::{Bulletin, FloorView};
 use paperfloor_traders::sims::{Prediction, Publication, SIMS, Sim};
@@ -30,7 +31,7 @@ pub struct PredictionList {
     /// By default, each of the floor's in turn.
     symbol: Option<Symbol>,
     market: Option<Market>,
-    /// `statistical`, `market_microstructure`, `amm_liquidity` or `tokenomics_macro`.
+    #[schemars(description = sim_types())]
     sim_type: Option<String>,
     /// The most rows to return.
     #[schemars(range(min = 1, max = MOST_ROWS))]
@@ -123,7 +124,7 @@ pub struct SimStatus {
     /// By default, the floor's first.
     symbol: Option<Symbol>,
     market: Option<Market>,
-    /// Only this sim.
+    #[schemars(description = sim_types())]
     sim_type: Option<String>,
 }
 
@@ -183,8 +184,7 @@ impl Command for SimStatus {
                 last_calibration: fed.map(|it| it.time),
                 data_freshness: fed.and_then(|it| it.data_through),
                 predictions: predictions.len(),
-                correctness: (!scores.is_empty())
-                    .then(|| rounded(scores.iter().sum::<f64>() / scores.len() as f64)),
+                correctness: (!scores.is_empty()).then(|| rounded(mean(&scores), 2)),
                 measures: sim.measures.iter().map(|it| (it.name, it.unit)).collect(),
                 lacking: symbol
                     .iter()
@@ -196,6 +196,10 @@ impl Command for SimStatus {
         let sims = SIMS.iter().enumerate().filter(|(_, sim)| wanted(sim)).map(status).collect();
         context.answer(reply(&view, Sims { symbol, sims }).noted(notes))
     }
+}
+
+fn sim_types() -> String {
+    format!("Only this sim: `{}`.", Vec::from_iter(SIMS.iter().map(|sim| sim.name)).join("`, `"))
 }
 
 fn chosen(sim_type: Option<&str>) -> Result<impl Fn(&Sim) -> bool, Fault> {
@@ -257,12 +261,12 @@ fn shown(sim: &Sim, symbol: &Symbol, bulletin: &Bulletin, prediction: &Predictio
         value: to_digits(bounds.value, SHOWN_DIGITS),
         lower_bound: to_digits(bounds.lower, SHOWN_DIGITS),
         upper_bound: to_digits(bounds.upper, SHOWN_DIGITS),
-        confidence: rounded(confidence),
-        correctness: record.map_or(0.0, |it| rounded(it.correctness())),
-        certainty: rounded(certainty),
+        confidence: rounded(confidence, 2),
+        correctness: record.map_or(0.0, |it| rounded(it.correctness(), 2)),
+        certainty: rounded(certainty, 2),
         scored: record.map_or(0, |it| it.scored),
-        coverage: record.map(|it| rounded(it.coverage)),
-        skill: record.map(|it| rounded(it.skill)),
+        coverage: record.map(|it| rounded(it.coverage, 2)),
+        skill: record.map(|it| rounded(it.skill, 2)),
     }
 }
 
@@ -270,9 +274,4 @@ fn lacks(sim: &Sim, symbol: &Symbol, published: &Publication) -> impl Iterator<I
     let lack =
         |&(measure, needs)| Lacking { sim_type: sim.name, symbol: symbol.clone(), measure, needs };
     published.lacking.iter().map(lack)
-}
-
-/// Adding zero turns -0 into 0.
-fn rounded(score: f64) -> f64 {
-    (score * 100.0).round() / 100.0 + 0.0
 }

@@ -54,6 +54,27 @@ fn predictions_are_bounded_scored_and_the_same_however_the_clock_got_there() {
 }
 
 #[test]
+fn once_a_market_is_read_the_clock_publishes_and_no_read_computes() -> Result<(), Fault> {
+    let home = TestHome::with_floor();
+    let (agent, floor) = (home.trader("agent"), home.service.home()?.floor(None)?);
+    let list = json!({"symbol": "ETHUSDT", "limit": 99});
+    agent.ok("prediction list", list.clone());
+    let order = json!({"symbol": "ETHUSDT", "side": "buy", "notional": 500, "leverage": 1, "stop_loss_pct": 20});
+    agent.ok("order place", order);
+    let (symbol, reader) = ("ETHUSDT".parse().unwrap(), "agent".parse().unwrap());
+    for bars in [1, 7, 600] {
+        agent.ok("clock advance", json!({"bars": bars}));
+        let (view, computes) = (floor.view(&Seat::Operator)?, |_| panic!("the read computes"));
+        let read = floor.bulletin(&view, (&symbol, Market::Perp), Some(&reader), computes)?;
+        assert_eq!(read.time, view.now());
+    }
+    let published = agent.ok("prediction list", list.clone());
+    drop(floor);
+    assert_eq!(home.restarted().trader("agent").ok("prediction list", list), published);
+    Ok(())
+}
+
+#[test]
 fn pages_give_each_prediction_once_and_a_paused_trader_gets_none() {
     let home = TestHome::with_floor();
     let agent = home.trader("agent");

@@ -21,7 +21,7 @@ use paperfloor_core::{Bars, Interval, MarketId, Time};
 
 pub use self::{
     bounds::Bounds,
-    publish::{Prediction, Publication, Record},
+    publish::{Ledger, Prediction, Publication, Record},
 };
 use crate::Known;
 
@@ -50,7 +50,7 @@ pub struct Measure {
     pub own_part: Option<fn(&Known) -> f64>,
     /// Over the horizon that starts now. All readers share it, so it must not read fills.
     pub forecast: fn(&Known, Interval) -> Result<Bounds, Lack>,
-    /// What it came to over the horizon that ends now.
+    /// What it came to over the horizon that ends now. It must not read fills either.
     pub outcome: fn(&Known, Interval) -> Option<f64>,
 }
 
@@ -58,7 +58,7 @@ pub struct Measure {
 pub type Lack = &'static str;
 
 impl Measure {
-    pub fn predict(&self, known: &Known, horizon: Interval) -> Result<Bounds, Lack> {
+    fn predict(&self, known: &Known, horizon: Interval) -> Result<Bounds, Lack> {
         self.for_reader((self.forecast)(known, horizon)?, known)
     }
 

@@ -1,5 +1,7 @@
 //! A sim's predictions at one time, each with its record so far.
 
+use std::collections::BTreeMap;
+
 use paperfloor_core::{Interval, Time};
 
 use super::{
@@ -22,6 +24,14 @@ const HORIZONS: [Interval; 8] = [
 /// Past predictions that a record looks at, one horizon apart so that no outcomes overlap.
 const MOST_SCORED: i64 = 100;
 const FEWEST_SCORED: usize = 10;
+
+/// The past predictions of one market that have come due. While its history stays as it is, each
+/// is worked out once, so a close adds at most one for each horizon.
+#[derive(Default)]
+pub struct Ledger(BTreeMap<(&'static str, Interval), BTreeMap<Time, Option<Judged>>>);
+
+/// The bounds that all readers share, the outcome before them, and their own outcome.
+type Judged = (Bounds, f64, f64);
 
 pub struct Publication {
     pub predictions: Vec<Prediction>,
@@ -60,14 +70,11 @@ impl Record {
         5.0 * calibration * (1.0 + self.skill)
     }
 
-    /// From past bounds, each with the outcome before it and its own.
-    fn of(past: &[(Bounds, f64, f64)]) -> Option<Self> {
+    fn of(past: &[Judged]) -> Option<Self> {
         if past.len() < FEWEST_SCORED {
             return None;
         }
-        let held = |(bounds, _, outcome): &&(Bounds, f64, f64)| {
-            (bounds.lower..=bounds.upper).contains(outcome)
-        };
+        let held = |(bounds, _, outcome): &&Judged| (bounds.lower..=bounds.upper).contains(outcome);
         // The rival's width is chosen with hindsight, so skill is if anything understated.
         let (low, high) = central_range(past.iter().map(|(_, last, next)| next - last).collect());
         let own = mean(past.iter().map(|&(it, _, next)| penalty(it.lower, it.upper, next)));
@@ -94,10 +101,10 @@ impl Sim {
         long_enough.take(3).map(move |horizon| bar.times(horizon.millis() / bar.millis()))
     }
 
-    pub fn publish(&self, known: &Known) -> Publication {
+    pub fn publish(&self, known: &Known, ledger: &mut Ledger) -> Publication {
         let mut published = Publication { predictions: vec![], lacking: vec![], failed: false };
         for measure in self.measures {
-            let predict = |horizon| measure.scored(known, horizon);
+            let predict = |horizon| measure.scored(known, horizon, ledger);
             let all = || self.horizons(known.bars.interval).map(predict).collect();
             match contained::<Result<Vec<_>, _>>(all) {
                 Some(Ok(predictions)) => published.predictions.extend(predictions),
@@ -110,18 +117,29 @@ impl Sim {
 }
 
 impl Measure {
-    fn scored(&'static self, known: &Known, horizon: Interval) -> Result<Prediction, Lack> {
+    fn scored(
+        &'static self,
+        known: &Known,
+        horizon: Interval,
+        ledger: &mut Ledger,
+    ) -> Result<Prediction, Lack> {
         let (bounds, bar) = (self.predict(known, horizon)?, known.bars.interval);
         let before = known.now - bar.times(known.bars_in(horizon).div_ceil(10) as i64);
         let earlier = self.predict(&known.back_to(before), horizon);
-        let origins = (1..=MOST_SCORED).map(|back| known.now.floor(horizon) - horizon.times(back));
+        let origin = |back| known.now.floor(horizon) - horizon.times(back);
+        let kept = ledger.0.entry((self.name, horizon)).or_default();
+        kept.retain(|&time, _| time >= origin(MOST_SCORED));
+        let past = (1..=MOST_SCORED).map(origin).filter_map(|time| {
+            let judged = kept.entry(time).or_insert_with(|| self.judged(known, horizon, time));
+            self.as_read(known, time, (*judged)?)
+        });
         Ok(Prediction {
             measure: self,
             horizon,
             bounds,
             confidence: 10.0 * AIM * bounds.support.sqrt(),
             certainty: earlier.map_or(0.0, |earlier| 10.0 * overlap(&bounds, &earlier)),
-            record: self.record(known, horizon, origins),
+            record: Record::of(&past.collect::<Vec<_>>()),
         })
     }
 
@@ -132,12 +150,20 @@ impl Measure {
         horizon: Interval,
         origins: impl Iterator<Item = Time>,
     ) -> Option<Record> {
-        let judged = |origin| {
-            let (then, due) = (known.back_to(origin), known.back_to(origin + horizon));
-            let (last, next) = ((self.outcome)(&then, horizon)?, (self.outcome)(&due, horizon)?);
-            Some((self.predict(&then, horizon).ok()?, last, next))
-        };
+        let judged = |origin| self.as_read(known, origin, self.judged(known, horizon, origin)?);
         Record::of(&origins.filter_map(judged).collect::<Vec<_>>())
+    }
+
+    fn judged(&self, known: &Known, horizon: Interval, origin: Time) -> Option<Judged> {
+        let (then, due) = (known.back_to(origin), known.back_to(origin + horizon));
+        let (last, next) = ((self.outcome)(&then, horizon)?, (self.outcome)(&due, horizon)?);
+        Some(((self.forecast)(&then, horizon).ok()?, last, next))
+    }
+
+    /// With the bounds that this reader was shown at `origin`.
+    fn as_read(&self, known: &Known, origin: Time, (shared, last, next): Judged) -> Option<Judged> {
+        let then = self.own_part.map(|_| known.back_to(origin));
+        Some((self.for_reader(shared, then.as_ref().unwrap_or(known)).ok()?, last, next))
     }
 }
 
@@ -196,7 +222,7 @@ mod tests {
         let rules = Rules::new(&instruments, &costs, &law);
         let data = MarketData::new(MarketId(0), bars.view());
         let known = Known::at(Time::default(), &data, rules, Fills::default());
-        let published = sim.publish(&known);
+        let published = sim.publish(&known, &mut Ledger::default());
         assert_eq!((published.failed, published.lacking[0].0), (true, "wild"));
         assert_eq!(published.predictions.len(), 3);
         assert_eq!(
