@@ -3,8 +3,9 @@
 use paperfloor_core::{
     Action, Code, Event, ExitRequest, Fault, Fill, FillRule, Market, Money, OrderId, OrderRequest,
     OrderStatus, OrderType, PositionId, Price, Quantity, Rate, Round, Side, Symbol, Value,
+    in_range,
 };
-use paperfloor_floor::{Desk, FLOOR_HALTED, FloorEvent, ORDERS, OrderRecord};
+use paperfloor_floor::{ClockKind, Desk, FLOOR_HALTED, FloorEvent, ORDERS, OrderRecord};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +30,7 @@ pub struct OrderPlace {
     notional: Option<Money>,
     /// The size as margin: the notional is margin times leverage.
     margin: Option<Money>,
+    /// Needed to open a perpetual; none on spot.
     leverage: Option<Rate>,
     #[serde(flatten)]
     exits: ExitRequest,
@@ -38,6 +40,8 @@ pub struct OrderPlace {
     allow_multiple: Option<bool>,
     /// Picks spot where the floor has both markets.
     market: Option<Market>,
+    /// Your chance that it makes money, from 0 to 1. Only scored.
+    confidence: Option<Rate>,
     /// Why; kept in the journal.
     #[schemars(length(max = MOST_REASON_CHARACTERS))]
     reason: Option<String>,
@@ -52,6 +56,8 @@ pub struct OrderState {
     filled_quantity: Option<Quantity>,
     #[serde(skip_serializing_if = "Option::is_none")]
     average_price: Option<Price>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next: Option<&'static str>,
 }
 
 /// Performs an action that places or cancels one order.
@@ -67,7 +73,10 @@ pub(super) fn submit(desk: &mut Desk, action: Action) -> Result<Reply<OrderState
     let filled_quantity = Some(quantity).filter(|quantity| *quantity > Quantity::ZERO);
     let average_price = filled_quantity.map(|all| value.price_of(all, Round::Down)).transpose()?;
     let (order_id, status) = (outcome.order_id, outcome.status);
-    let state = OrderState { order_id, status, filled_quantity, average_price };
+    let waits = status == OrderStatus::Working && desk.state().charter.clock == ClockKind::Replay;
+    let next =
+        waits.then_some("It can fill from the next bar, once `clock advance` moves the clock.");
+    let state = OrderState { order_id, status, filled_quantity, average_price, next };
     Ok(Reply::new(state).noted(Notes::of_trader(&desk.view(), desk.trader()?.1)?))
 }
 
@@ -91,6 +100,7 @@ impl Command for OrderPlace {
     type Output = OrderState;
 
     fn run(self, context: &Context) -> Result<Done<OrderState>, Fault> {
+        in_range("confidence", self.confidence.unwrap_or_default(), Rate::ZERO, Rate::whole(1))?;
         context.list(&self.symbol, self.market)?;
         let place = |desk: &Desk| {
             let market = desk.tradable(&self.symbol, self.market)?;

@@ -51,15 +51,24 @@ fn stated_confidence_is_set_against_what_came_of_it_open_losses_too() {
         TestHome::trading(Market::Perp, &closes(&[100, 102, 102, 101, 101, 103, 103, 102]), 1000);
     let agent = home.trader("agent");
     for (trade, confidence) in [0.9, 0.8, 0.3, 1.0].into_iter().enumerate() {
-        let context = crate::gate::context(1 + 2 * trade as i64, 100);
-        agent.ok("context run", crate::gate::order(context, json!({"confidence": confidence})));
+        if trade % 2 == 0 {
+            let context = crate::gate::context(1 + 2 * trade as i64, 100);
+            agent.ok("context run", crate::gate::order(context, json!({"confidence": confidence})));
+        } else {
+            let mut order = json!({"symbol": "XUSDT", "side": "buy", "quantity": 1, "leverage": 1,
+                "stop_loss": 90, "confidence": 80});
+            let refused = agent.refused("order place", order.clone(), "invalid_argument");
+            assert_eq!(refused["field_path"], "confidence");
+            order["confidence"] = json!(confidence);
+            agent.ok("order place", order);
+        }
         agent.ok("clock advance", json!({}));
         if trade < 3 {
             agent.ok("position close", json!({"symbol": "XUSDT"}));
             agent.ok("clock advance", json!({}));
         }
     }
-    let band = |from: u32, theses: u32, stated: f64, won: f64| json!({"entrant": "agent", "from_pct": from, "to_pct": from + 20, "theses": theses, "stated_pct": stated, "won_pct": won});
+    let band = |from: u32, count: u32, stated: f64, won: f64| json!({"entrant": "agent", "from_pct": from, "to_pct": from + 20, "forecasts": count, "stated_pct": stated, "won_pct": won});
     let expected = Value::from([band(20, 1, 30.0, 100.0), band(80, 3, 90.0, 33.3)]);
     assert_eq!(home.operator().ok("floor standings", json!({}))["calibration"], expected);
 }

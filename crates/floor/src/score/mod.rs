@@ -5,9 +5,10 @@ mod habits;
 mod scorer;
 mod timeline;
 
-use std::{collections::BTreeMap, ops::AddAssign};
+use std::{collections::BTreeMap, ops::AddAssign, sync::LazyLock};
 
-use paperfloor_core::{Fault, Rate, SCALE, Symbol};
+use memchr::memmem::Finder;
+use paperfloor_core::{Event, Fault, Rate, SCALE, Symbol};
 use paperfloor_journal::Head;
 use paperfloor_thesis::Verdict;
 use schemars::JsonSchema;
@@ -67,7 +68,7 @@ pub struct Performance {
     /// The return so far at evenly spaced closes, in hundredths of a percent.
     pub curve_bps: Vec<i32>,
     pub conduct: Conduct,
-    /// Each thesis's confidence, and whether its position made money.
+    /// Each confidence that a thesis or an order stated, and whether its position made money.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub forecasts: Vec<(Rate, bool)>,
 }
@@ -93,7 +94,21 @@ impl<'a> Scoring<'a> {
             scorer.conduct.refusals += 1;
             scorer.habits.ordered.extend(named.ok().map(|named| named.symbol));
         }
+        if entry.command == "order place"
+            && let Ok(Stated { confidence }) = serde_json::from_str(entry.args.get())
+        {
+            entry.events.iter().for_each(|event| self.see_forecast(event, confidence));
+        }
         entry.events.iter().try_for_each(|event| self.see(event))
+    }
+
+    fn see_forecast(&mut self, event: &FloorEvent, confidence: Rate) {
+        let FloorEvent::Wallet { trader, events } = event else { return };
+        for event in events {
+            if let Event::OrderPlaced(order) = event {
+                self.of(trader).confidences.insert(order.order_id, confidence);
+            }
+        }
     }
 
     pub fn see(&mut self, event: &FloorEvent) -> Result<(), Fault> {
@@ -144,6 +159,12 @@ struct Named {
     symbol: Symbol,
 }
 
+/// Of an order's arguments.
+#[derive(Deserialize)]
+struct Stated {
+    confidence: Rate,
+}
+
 impl Floor {
     /// The markets, the number of the entry at which they stood so, and a look at the state then.
     pub fn at_rest<T>(
@@ -163,7 +184,7 @@ impl Floor {
     ) -> Result<BTreeMap<Name, (Performance, Habits)>, Fault> {
         let mut scoring = Scoring::new(timeline);
         self.gateway().reader()?.walk(Head::default(), |stored| {
-            if stored.number <= last {
+            if stored.number <= last && may_count(&stored.body) {
                 scoring.see_entry(&Entry::<IgnoredAny, FloorEvent>::read(stored)?)?;
             }
             if stored.number == since {
@@ -173,6 +194,13 @@ impl Floor {
         })?;
         scoring.finish()
     }
+}
+
+/// Most entries are reads, and looking for these two fields costs far less than parsing one.
+fn may_count(entry: &[u8]) -> bool {
+    static FIELDS: LazyLock<[Finder; 2]> =
+        LazyLock::new(|| [r#""events":"#, r#""refused":"#].map(Finder::new));
+    FIELDS.iter().any(|field| field.find(entry).is_some())
 }
 
 fn rate(fraction: f64) -> Rate {

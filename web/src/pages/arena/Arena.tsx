@@ -105,7 +105,7 @@ function Checks({ of: { probe, calibration } }: { of: Data<"arena show"> }) {
             columns={[
               ["Entrant", (it) => it.entrant],
               ["Confidence", (it) => `${it.from_pct} to ${it.to_pct}%`],
-              ["Theses", (it) => exact(it.theses), "number"],
+              ["Forecasts", (it) => exact(it.forecasts), "number"],
               ["Stated", (it) => share(fraction(it.stated_pct)), "number"],
               ["Won", (it) => share(fraction(it.won_pct)), "number"],
             ]}
