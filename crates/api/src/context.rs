@@ -104,7 +104,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn floor(&self) -> Result<&Arc<Floor>, Fault> {
-        let floor = self.floor.get_or_init(|| self.home.floor(self.named_floor()));
+        let floor = self.floor.get_or_init(|| self.open_floor(self.named_floor()));
         floor.as_ref().map_err(Fault::clone)
     }
 

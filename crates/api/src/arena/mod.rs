@@ -1,6 +1,7 @@
 //! Opening an arena, laying its floors and recording its scores.
 
 mod plan;
+mod seal;
 
 use std::ops::Range;
 

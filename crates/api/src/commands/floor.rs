@@ -167,7 +167,7 @@ impl Command for FloorList {
 
     fn run(self, context: &Context) -> Result<Done<Floors>, Fault> {
         let listed = |name: Name| {
-            let summary = context.home.floor(Some(&name)).and_then(|floor| {
+            let summary = context.open_floor(Some(&name)).and_then(|floor| {
                 floor.gateway().peek(|state, _| Ok(FloorSummary::new(&name, state)))
             });
             let unreadable =

@@ -187,7 +187,7 @@ impl Command for JournalShow {
         let of_home = named == context.home.gateway().name().as_str();
         match named.parse() {
             Ok(floor) if own.is_none() && !of_home => {
-                let floor = context.home.floor(Some(&floor))?;
+                let floor = context.open_floor(Some(&floor))?;
                 context.on(&floor, |desk| show(desk.floor.name(), desk.reader()))
             }
             _ => read(context, of_home, show),

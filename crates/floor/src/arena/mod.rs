@@ -1,6 +1,7 @@
 //! Arenas: entrants who all play the same episodes. The home's journal keeps the terms and the
 //! score of every attempt.
 
+mod seal;
 mod stage;
 mod table;
 
@@ -45,6 +46,8 @@ pub struct Arena {
     /// With the seed, what the windows were drawn by.
     pub regime: Option<crate::Regime>,
     pub within: std::ops::Range<Time>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub splits: Vec<Time>,
     pub repeats: u32,
     pub probe: bool,
     pub cash: Money,
@@ -225,10 +228,19 @@ impl Arena {
         name.parse().expect("an arena's name leaves room for its floors'")
     }
 
+    /// The rounds that are played on floors.
+    pub fn floor_rounds(&self) -> impl Iterator<Item = (Crew, Round)> {
+        let of_crew = |crew| self.rounds(crew).into_iter().map(move |round| (crew, round));
+        [Crew::Hosted, Crew::Outside].into_iter().flat_map(of_crew)
+    }
+
     /// Every floor that it can have. Each is made when its round begins.
     pub fn floors(&self) -> Vec<Name> {
-        let of_crew = |crew| self.rounds(crew).into_iter().map(move |it| self.floor(crew, it));
-        [Crew::Hosted, Crew::Outside].into_iter().flat_map(of_crew).collect()
+        self.floor_rounds().map(|(crew, round)| self.floor(crew, round)).collect()
+    }
+
+    pub fn window(&self, episode: u32) -> &Window {
+        &self.windows[episode as usize - 1]
     }
 
     pub fn files(&self) -> BTreeSet<ContentHash> {

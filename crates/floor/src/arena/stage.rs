@@ -44,7 +44,7 @@ impl Stage {
 
     /// Each repeat has a mask of its own.
     pub fn episode(&self, crew: Crew, round: Round) -> Result<Episode, Fault> {
-        let window = &self.arena.windows[round.episode as usize - 1];
+        let window = self.arena.window(round.episode);
         let seed = self.arena.seed.wrapping_add(u64::from(round.repeat) - 1);
         match round.probe || crew == Crew::Declared {
             true => self.past.unmasked(window, seed),

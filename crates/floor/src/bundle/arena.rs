@@ -1,11 +1,13 @@
 //! An arena in a bundle: its terms, and every attempt played and scored again.
 
+use std::collections::BTreeSet;
+
 use paperfloor_core::{Fault, MarketData, MarketId, Problem};
 use paperfloor_data::Store;
 use serde::{Deserialize, Serialize};
 
 use super::{BUNDLE_INVALID, Bundle, Packing, Recomputed, check::warily};
-use crate::{Arena, Attempt, Crew, Draw, Episode, Home, Past, Play, Stage};
+use crate::{Arena, Attempt, Draw, Episode, Home, Past, Play, Stage};
 
 /// Above any that can be opened, and small enough to list.
 const MOST_ROUNDS: u128 = 1_000_000;
@@ -88,25 +90,21 @@ impl Bundle {
     /// Returns how many actions they hold.
     fn recompute_floors(&self, stage: &Stage, store: &Store) -> Result<u64, Fault> {
         let (arena, mut actions) = (&stage.arena, 0);
-        let mut left = std::collections::BTreeSet::from_iter(
-            self.contents.journals.iter().map(|it| &it.floor),
-        );
-        for crew in [Crew::Hosted, Crew::Outside] {
-            for round in arena.rounds(crew) {
-                let floor = arena.floor(crew, round);
-                if !left.remove(&floor) {
-                    continue;
-                }
-                let episode = stage.episode(crew, round)?;
-                if !self.contents.with_data {
-                    episode.listings(store)?;
-                }
-                let recomputed = self.recompute(&floor, store)?;
-                if !is_played_on(&episode, arena, &recomputed, store)? {
-                    return Err(OTHER_TERMS.at("path").with("floor", floor));
-                }
-                actions += recomputed.actions;
+        let mut left = BTreeSet::from_iter(self.contents.journals.iter().map(|it| &it.floor));
+        for (crew, round) in arena.floor_rounds() {
+            let floor = arena.floor(crew, round);
+            if !left.remove(&floor) {
+                continue;
             }
+            let episode = stage.episode(crew, round)?;
+            if !self.contents.with_data {
+                episode.listings(store)?;
+            }
+            let recomputed = self.recompute(&floor, store)?;
+            if !is_played_on(&episode, arena, &recomputed, store)? {
+                return Err(OTHER_TERMS.at("path").with("floor", floor));
+            }
+            actions += recomputed.actions;
         }
         left.first().map_or(Ok(actions), |floor| Err(OTHER_TERMS.at("path").with("floor", floor)))
     }
@@ -123,6 +121,7 @@ fn is_drawn(arena: &Arena, past: &Past) -> Result<bool, Fault> {
         warmup: first.warmup,
         regime: arena.regime,
         within: arena.within.clone(),
+        splits: arena.splits.clone(),
     })?;
     drawn.sort_by_key(|window| window.start);
     Ok(drawn == arena.windows)

@@ -2,23 +2,27 @@
 
 use std::thread;
 
-use paperfloor_api::{Caller, Control, Request, Transport};
+use paperfloor_api::{Caller, Control, Request, SeatKind, Transport, commands};
 use serde_json::{Value, json};
 
 use crate::{
     arenas::{arena, walk},
-    harness::Home,
+    harness::{Home, holder},
 };
 
 struct Agent<'a>(&'a Home, String);
 
 impl Agent<'_> {
-    #[track_caller]
-    fn ok(&self, command: &str, args: Value) -> Value {
+    fn call(&self, command: &str, args: Value) -> Value {
         let (caller, control) = (Caller::Token(self.1.clone()), Control::default());
         let request =
             Request { command: command.into(), args, caller, transport: Transport::Rest, control };
-        let mut envelope: Value = serde_json::from_str(&self.0.service.call(request).json).unwrap();
+        serde_json::from_str(&self.0.service.call(request).json).unwrap()
+    }
+
+    #[track_caller]
+    fn ok(&self, command: &str, args: Value) -> Value {
+        let mut envelope = self.call(command, args);
         assert_eq!(envelope["ok"], true, "{command}: {}", envelope["error"]);
         envelope["data"].take()
     }
@@ -101,4 +105,54 @@ fn an_absent_agent_times_out_three_times_and_is_then_not_waited_for() {
     let [ada, _] = admitted(&home, file, ["ada", "bea"]);
     assert_eq!(ada.ok("clock advance", json!({"bars": 100}))["ended"], true);
     assert_eq!(["ada", "bea"].map(|name| home.results(name)[0]["cut_short"].clone()), [0, 4]);
+}
+
+#[test]
+fn a_viewer_is_shown_no_episode_that_is_still_to_be_played_and_none_unmasked() {
+    let home = Home::new();
+    home.market(1, 100, walk);
+    let program = json!({"name": "idle", "every": "1w", "program": {"command": ["true"]}});
+    let mut file = arena(2, 4, &[holder(), program, json!({"name": "ada"})]);
+    file["probe"] = true.into();
+    let ada = Agent(&home, home.arena(&file).unwrap().entrant_tokens.remove(0).token);
+    let token = home.ok("token create", json!({"seat": "viewer"}))["token"].take();
+    let viewer = Agent(&home, token.as_str().unwrap().into());
+    let opens = |floor| viewer.call("floor show", json!({"floor": floor}))["ok"] == true;
+    let shown = || {
+        let results = viewer.ok("arena results", json!({"entrant": "holder"}))["results"].take();
+        let samples = viewer.ok("arena show", json!({}))["samples"].take();
+        json!([results.as_array().unwrap().len(), samples, opens("trial.e1"), opens("trial.e2")])
+    };
+    assert!(opens("trial.e1.out"));
+    assert_eq!(shown(), json!([0, 0, false, false]));
+    for then in [json!([1, 1, true, false]), json!([2, 2, true, true])] {
+        ada.ok("clock advance", json!({"bars": 4}));
+        ada.ok("arena next", json!({}));
+        assert_eq!(shown(), then);
+    }
+
+    let probe = "trial.e1.probe.out";
+    let rules = json!({"size": {"notional": 500, "leverage": 1},
+        "long": {"enter": "close > open", "exit": "close < open"}});
+    let run = ada.ok("backtest run", json!({"strategy": rules}))["backtest_id"].take();
+    assert!(home.ok("backtest show", json!({"backtest_id": run})).to_string().contains("XUSDT"));
+    let named = [
+        json!({}),
+        json!({"floor": probe}),
+        json!({"floor": probe, "trader": "ada"}),
+        json!({"audit_id": format!("{probe}:1")}),
+        json!({"backtest_id": run}),
+    ];
+    // `data list` tells what the home has, and not what an episode is.
+    let open = commands().iter().filter(|it| it.seats.contains(&SeatKind::Viewer));
+    for spec in open.filter(|spec| spec.name != "data list") {
+        for args in &named {
+            let reply = viewer.call(spec.name, args.clone()).to_string();
+            assert!(
+                !reply.contains("XUSDT") && !reply.contains("2024-01"),
+                "{}: {reply}",
+                spec.name
+            );
+        }
+    }
 }

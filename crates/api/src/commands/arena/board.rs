@@ -31,7 +31,8 @@ pub struct Field<'a> {
     pub earlier_attempts: u64,
     /// Nothing ends it, so it may be looked at after every sample.
     pub is_open_ended: bool,
-    pub is_unfinished: bool,
+    /// The first entrant that is still playing, and how many samples it has left.
+    pub waits_for: Option<(&'a Name, usize)>,
     /// What its samples are called.
     pub samples: &'static str,
 }
@@ -104,13 +105,13 @@ pub struct Difference {
     high_pct: Option<f64>,
 }
 
-/// An entrant's theses whose confidence lay in one band.
+/// An entrant's theses and orders whose stated confidence lay in one band.
 #[derive(Serialize, JsonSchema)]
 struct Band {
     entrant: Name,
     from_pct: i64,
     to_pct: i64,
-    theses: usize,
+    forecasts: usize,
     stated_pct: f64,
     /// How many of their positions made money, after costs.
     won_pct: f64,
@@ -148,7 +149,7 @@ impl Contestant<'_> {
                 entrant: self.name.clone(),
                 from_pct: 100 * band / BANDS,
                 to_pct: 100 * (band + 1) / BANDS,
-                theses: stated.len(),
+                forecasts: stated.len(),
                 stated_pct: rounded(100.0 * mean(&stated), 1),
                 won_pct: rounded(100.0 * mean(&won), 1),
             })
@@ -244,8 +245,8 @@ impl Field<'_> {
     fn judge(&self, contest: &Contest, places: &[Place]) -> (Verdict, Option<u64>, String) {
         let (count, fewest, samples) =
             (contest.market.len(), contest.fewest_samples(), self.samples);
-        if self.is_unfinished {
-            let summary = format!("No verdict until all have played: these are {count} {samples}.");
+        if let Some((name, left)) = self.waits_for {
+            let summary = format!("No verdict yet: {name} has {left} of its {samples} to play.");
             return (Verdict::Unfinished, None, summary);
         }
         let Some(&leader) = places.first() else {

@@ -5,8 +5,10 @@ mod next;
 pub(crate) mod show;
 mod standings;
 
+use std::collections::BTreeSet;
+
 use paperfloor_core::{Code, Fault, Problem, Time, nearest};
-use paperfloor_floor::{Arena, Attempt, Conduct, Name, Regime};
+use paperfloor_floor::{Arena, Attempt, Conduct, Name, Regime, Seat};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -15,7 +17,7 @@ pub use self::{next::ArenaNext, show::ArenaShow, standings::FloorStandings};
 use crate::{
     Command, Context, Done, Reply, Risk, Scope, SeatKind,
     arena::catch_up,
-    paging::{MOST_ROWS, take_page},
+    paging::{MOST_ROWS, rows_to_fetch, take_page},
     seats,
 };
 
@@ -39,14 +41,23 @@ impl Progress {
     }
 }
 
-pub(super) fn played(
-    context: &Context,
-    name: Option<&Name>,
-) -> Result<(Arena, Vec<Attempt>), Fault> {
+/// An arena's scores so far.
+pub(crate) struct Played {
+    pub arena: Arena,
+    pub attempts: Vec<Attempt>,
+    /// The episodes whose scores the caller may not see yet.
+    pub sealed: BTreeSet<u32>,
+}
+
+pub(super) fn played(context: &Context, name: Option<&Name>) -> Result<Played, Fault> {
     let arena = context.home.gateway().peek(|_, reader| Arena::named(reader, name))?;
     catch_up(context.home, &arena)?;
-    let attempts = arena.attempts(&context.home.gateway().reader()?)?;
-    Ok((arena, attempts))
+    let reader = context.home.gateway().reader()?;
+    let sealed = match context.seat() {
+        Seat::Operator => BTreeSet::new(),
+        _ => arena.sealed_episodes(&reader)?,
+    };
+    Ok(Played { attempts: arena.attempts(&reader)?, arena, sealed })
 }
 
 /// List the home's arenas. None can be removed.
@@ -89,8 +100,8 @@ impl Command for ArenaList {
         };
         let rest =
             Arena::all(&reader)?.into_iter().filter(|it| Some(&it.name) > self.cursor.as_ref());
-        let (arenas, next) =
-            take_page(rest.map(row).collect::<Result<Vec<_>, Fault>>()?, self.limit);
+        let rows = rest.take(rows_to_fetch(self.limit)).map(row);
+        let (arenas, next) = take_page(rows.collect::<Result<Vec<_>, Fault>>()?, self.limit);
         context.answer(Reply::new(Arenas { arenas }).paged(next))
     }
 }
@@ -150,7 +161,7 @@ impl Command for ArenaResults {
     type Output = Results;
 
     fn run(self, context: &Context) -> Result<Done<Results>, Fault> {
-        let (arena, attempts) = played(context, self.arena.as_ref())?;
+        let Played { arena, attempts, sealed } = played(context, self.arena.as_ref())?;
         let names = || arena.entrants.iter().map(|it| it.name.as_str());
         if let Some(name) =
             self.entrant.as_ref().filter(|it| !names().any(|name| name == it.as_str()))
@@ -166,7 +177,7 @@ impl Command for ArenaResults {
             arena.windows.len(),
         )?;
         let row = |Attempt { round, entrant, floor, buy_and_hold, performance }: Attempt| {
-            let window = arena.windows[round.episode as usize - 1];
+            let window = arena.window(round.episode);
             let curve = performance.curve_bps.iter().map(|&bps| f64::from(bps) / 100.0);
             let key = round.key(&entrant);
             let outcome = Outcome {
@@ -187,11 +198,14 @@ impl Command for ArenaResults {
         };
         let is_wanted = |it: &Attempt| {
             self.episode.is_none_or(|episode| episode == it.round.episode)
+                && !sealed.contains(&it.round.episode)
                 && self.entrant.as_ref().is_none_or(|entrant| *entrant == it.entrant)
                 && Some(it.round.key(&it.entrant)) > self.cursor
         };
         let (results, next) =
             take_page(attempts.into_iter().filter(is_wanted).map(row), self.limit);
-        context.answer(Reply::new(Results { results }).paged(next).noted(show::notes_of(&arena)))
+        context.answer(
+            Reply::new(Results { results }).paged(next).noted(show::notes_of(&arena, &sealed)),
+        )
     }
 }

@@ -1,15 +1,15 @@
 //! An arena's leaderboard, and its memorisation probe.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use paperfloor_backtest::statistics::{Paired, mean, threshold};
-use paperfloor_core::{Code, Fault, Market};
+use paperfloor_core::{Code, Fault, Interval, Market};
 use paperfloor_floor::{Arena, Attempt, Crew, Entrant, Name, overlap_of};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Progress,
+    Played, Progress,
     board::{Board, Contestant, Difference, Field, percent},
     played,
 };
@@ -18,6 +18,16 @@ use crate::{
     quality::NO_FUNDING, seats,
 };
 
+const MOST_WAITED_FOR: usize = 5;
+
+const SEALED: Caveat = Caveat {
+    code: "episodes_sealed",
+    message: "Only the operator sees the scores of episodes that somebody has yet to play.",
+};
+const SPLITS_LEFT_OUT: Caveat = Caveat {
+    code: "splits_left_out",
+    message: "The draw passed over the windows around times that its home had as stock splits.",
+};
 const OVERLAPPING: Caveat = Caveat {
     code: "episodes_overlap",
     message: "The history was too short for separate episodes. They count for less accordingly.",
@@ -75,8 +85,8 @@ impl Command for ArenaShow {
     type Output = Leaderboard;
 
     fn run(self, context: &Context) -> Result<Done<Leaderboard>, Fault> {
-        let (arena, attempts) = played(context, self.arena.as_ref())?;
-        context.answer(leaderboard(&arena, &attempts, (self.limit, self.cursor)))
+        let played = played(context, self.arena.as_ref())?;
+        context.answer(leaderboard(&played, (self.limit, self.cursor)))
     }
 }
 
@@ -85,8 +95,7 @@ type ByEpisode<'a> = BTreeMap<u32, Vec<&'a Attempt>>;
 
 /// It follows from its arguments alone.
 pub(crate) fn leaderboard(
-    arena: &Arena,
-    attempts: &[Attempt],
+    Played { arena, attempts, sealed }: &Played,
     page: (Option<u32>, Option<usize>),
 ) -> Reply<Leaderboard> {
     let [mut masked, mut unmasked] = [(); 2].map(|()| BTreeMap::<&Name, ByEpisode>::new());
@@ -98,16 +107,26 @@ pub(crate) fn leaderboard(
             .or_default()
             .push(attempt);
     }
-    let in_all = |episode: &u32| masked.values().all(|own| own.contains_key(episode));
+    let in_all = |episode: &u32| {
+        !sealed.contains(episode) && masked.values().all(|own| own.contains_key(episode))
+    };
     let first = masked.values().next().into_iter().flatten();
     let (common, buy_and_hold): (Vec<_>, Vec<_>) = first
         .filter(|it| in_all(it.0))
         .map(|(&episode, all)| (episode, all[0].buy_and_hold))
         .unzip();
     let overlap = |episodes: &[u32]| {
-        overlap_of(&Vec::from_iter(episodes.iter().map(|&it| arena.windows[it as usize - 1])))
+        overlap_of(&Vec::from_iter(episodes.iter().map(|&it| *arena.window(it))))
     };
-    let entered = arena.entrants.iter().filter_map(|it| Some((it, masked.get(&it.name)?)));
+    let left_to_play = |entrant: &Entrant| {
+        let own = [&masked, &unmasked].into_iter().filter_map(|all| all.get(&entrant.name));
+        let played = own.flat_map(ByEpisode::values).map(Vec::len).sum();
+        arena.rounds(entrant.crew()).len().saturating_sub(played)
+    };
+    let behind = arena.entrants.iter().map(|it| (&it.name, left_to_play(it)));
+    let behind = Vec::from_iter(behind.filter(|(_, left)| *left > 0).take(MOST_WAITED_FOR));
+    let entered = arena.entrants.iter().filter(|_| !common.is_empty());
+    let entered = entered.filter_map(|it| Some((it, masked.get(&it.name)?)));
     let field = Field {
         contestants: entered
             .map(|(it, own)| contestant((&it.name, &it.kind), own, &common))
@@ -116,12 +135,12 @@ pub(crate) fn leaderboard(
         overlap: overlap(&common),
         earlier_attempts: arena.earlier_attempts,
         is_open_ended: false,
-        is_unfinished: attempts.len() < arena.planned(),
+        waits_for: behind.first().copied(),
         samples: "episodes",
     };
     let probed = |Contestant { name, kind, .. }: &Contestant| {
         let twins = [masked.get(name)?, unmasked.get(name)?];
-        let both = Vec::from_iter(twins[1].keys().copied().filter(|it| twins[0].contains_key(it)));
+        let both = Vec::from_iter(common.iter().copied().filter(|it| twins[1].contains_key(it)));
         let [hidden, shown] =
             twins.map(|own| contestant((name, kind), own, &both).column(|it| it.gain));
         let gap = Paired::new(&shown, &hidden, overlap(&both));
@@ -133,23 +152,12 @@ pub(crate) fn leaderboard(
             gap: gap.into(),
         })
     };
-    let mut notes = notes_of(arena);
+    let mut notes = notes_of(arena, sealed);
     let page = field.board(page, probed, &mut notes);
-    let is_behind = |entrant: &&Entrant| {
-        let own = [&masked, &unmasked].into_iter().filter_map(|all| all.get(&entrant.name));
-        own.flat_map(ByEpisode::values).map(Vec::len).sum::<usize>()
-            < arena.rounds(entrant.crew()).len()
-    };
     let leaderboard = Leaderboard {
         progress: Progress::of(arena, attempts.len()),
         board: page.board,
-        waiting_for: arena
-            .entrants
-            .iter()
-            .filter(is_behind)
-            .map(|it| it.name.clone())
-            .take(5)
-            .collect(),
+        waiting_for: behind.iter().map(|&(name, _)| name.clone()).collect(),
         probe: page.extras,
     };
     Reply::new(leaderboard).noted(notes).paged(page.next_cursor)
@@ -173,12 +181,18 @@ fn contestant<'a>(
 }
 
 /// They name no symbol, since viewers read them.
-pub(super) fn notes_of(arena: &Arena) -> Notes {
+pub(super) fn notes_of(arena: &Arena, sealed: &BTreeSet<u32>) -> Notes {
     let mut notes = Notes::default();
+    if !sealed.is_empty() {
+        notes.caveat(SEALED, None);
+    }
+    if !arena.splits.is_empty() {
+        notes.caveat(SPLITS_LEFT_OUT, None);
+    }
     for selection in &arena.selections {
         notes.prices_from(&selection.bars.key.source);
         let covers = |funding: &paperfloor_data::SeriesInfo| {
-            let slack = paperfloor_core::Interval::HOUR.times(8);
+            let slack = Interval::HOUR.times(8);
             arena
                 .windows
                 .iter()

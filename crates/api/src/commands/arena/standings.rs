@@ -82,7 +82,7 @@ impl Command for FloorStandings {
             overlap: 1.0,
             earlier_attempts: 0,
             is_open_ended: true,
-            is_unfinished: false,
+            waits_for: None,
             samples: "periods",
         };
         let mut notes = Notes::of_floor(&view)?;

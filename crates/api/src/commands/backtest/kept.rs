@@ -72,7 +72,8 @@ impl Kept {
                 }
                 _ => Ok(None),
             })?;
-        let kept = kept.ok_or_else(|| NO_SUCH_RUN.at("backtest_id"))?;
+        let is_hidden = is_sealed(context, id)?;
+        let kept = kept.filter(|_| !is_hidden).ok_or_else(|| NO_SUCH_RUN.at("backtest_id"))?;
         let unreadable = |_| NOT_REPRODUCED.with("kept", &kept.summary);
         Ok(Self {
             recipe: serde_json::from_str(kept.recipe.get()).map_err(unreadable)?,
@@ -88,6 +89,12 @@ impl Kept {
         }
         Ok(outcome)
     }
+}
+
+/// A trader's run shows its floor's markets, and its id begins with that floor's name.
+fn is_sealed(context: &Context, id: &str) -> Result<bool, Fault> {
+    let floor = id.split_once('/').and_then(|(floor, _)| floor.parse().ok());
+    floor.map_or(Ok(false), |floor| context.is_sealed(&floor))
 }
 
 /// Records a read of kept runs on the floor that the caller named or is bound to, or else at home.
@@ -131,15 +138,17 @@ impl Command for BacktestList {
             }
             None => ALL_SEATS.into(),
         };
-        let (backtests, next) = context.home.gateway().peek(|_, reader| {
-            page_of_rows(
-                reader,
-                (BACKTESTS, &owner),
-                Order::Falling,
-                self.limit,
-                self.cursor.as_deref(),
-            )
-        })?;
+        let (mut backtests, next): (Vec<Summary>, _) =
+            context.home.gateway().peek(|_, reader| {
+                page_of_rows(
+                    reader,
+                    (BACKTESTS, &owner),
+                    Order::Falling,
+                    self.limit,
+                    self.cursor.as_deref(),
+                )
+            })?;
+        backtests.retain(|run| is_sealed(context, &run.backtest_id) == Ok(false));
         answer(context, Reply::new(Backtests { backtests }).paged(next))
     }
 }

@@ -103,7 +103,7 @@ struct WalkReport {
 /// A kept run in a list.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Summary {
-    backtest_id: String,
+    pub backtest_id: String,
     name: String,
     /// Up to ten of them.
     symbols: Vec<Symbol>,

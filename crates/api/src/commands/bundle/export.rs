@@ -1,9 +1,9 @@
 //! Writing a bundle.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
 use paperfloor_core::{Code, Fault, Problem};
-use paperfloor_floor::{Name, Packing, SigningSecret};
+use paperfloor_floor::{Arena, Floor, Home, Name, Packing, SigningSecret};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +14,12 @@ use crate::{
 };
 
 const KEY_FILE: &str = "bundle_key.json";
+const MOST_NAMED: usize = 20;
 
+const WHICH: Problem = Code::INVALID_ARGUMENT.problem(
+    "This home has arenas, and the call names nothing to export.",
+    "Name one of `arenas` with `arena`, or a floor with `floor`.",
+);
 const FLOOR_OR_ARENA: Problem =
     Code::USAGE.problem("Both `floor` and `arena` are given.", "Give only one of them.");
 
@@ -54,10 +59,11 @@ impl BundleExport {
         let (mut file, mut packing) = (NewFile::create(&self.path)?, Packing::new(context.home)?);
         match (&self.floor, &self.arena) {
             (Some(_), Some(_)) => return Err(FLOOR_OR_ARENA.at("arena")),
+            (None, None) => packing.add(&*only_floor(context.home)?)?,
             (floor, None) => packing.add(&*context.home.floor(floor.as_ref())?)?,
             (None, Some(arena)) => {
-                let (terms, attempts) = played(context, Some(arena))?;
-                packing.add_arena(terms, attempts)?;
+                let played = played(context, Some(arena))?;
+                packing.add_arena(played.arena, played.attempts)?;
             }
         }
         let with_data = self.hashes_only != Some(true);
@@ -65,6 +71,13 @@ impl BundleExport {
         context.control.check()?;
         Ok(Reply { manifest: Some(file.finish(signed.entries)?), ..Reply::new(signed) })
     }
+}
+
+/// An arena's floors are seldom what is wanted, and its bots play on none.
+fn only_floor(home: &Home) -> Result<Arc<Floor>, Fault> {
+    let arenas = home.gateway().peek(|_, reader| Arena::all(reader))?;
+    let names = Vec::from_iter(arenas.iter().map(|arena| &arena.name).take(MOST_NAMED));
+    if names.is_empty() { home.floor(None) } else { Err(WHICH.at("arena").with("arenas", names)) }
 }
 
 /// Made by the first export, under the home's lock, so that two at once make only one.

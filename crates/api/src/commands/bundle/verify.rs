@@ -15,7 +15,10 @@ use serde::{Deserialize, Serialize, de::IgnoredAny};
 use super::{Signed, claims::Claims};
 use crate::{
     Command, Context, Done, Reply, Risk, Scope, SeatKind,
-    commands::arena::show::{Leaderboard, leaderboard},
+    commands::arena::{
+        Played,
+        show::{Leaderboard, leaderboard},
+    },
     paging::{MOST_ROWS, take_page},
     seats,
 };
@@ -105,9 +108,10 @@ impl BundleVerify {
     ) -> Result<Reply<Verified>, Fault> {
         let Rescored { attempts, actions } = bundle.rescore(record, home)?;
         let page = (self.limit.or(Some(ENTRANTS_SHOWN)), self.cursor);
-        let Reply { data, page, notes, .. } = leaderboard(&record.terms, &attempts, page);
         let claims =
             Claims::of_arena(self.signer.is_some(), attempts.len() == record.terms.planned());
+        let played = Played { arena: record.terms.clone(), attempts, sealed: Default::default() };
+        let Reply { data, page, notes, .. } = leaderboard(&played, page);
         let signed = Signed::from(&bundle.contents);
         let verified = Verified { signed, actions, floor: None, leaderboard: Some(data), claims };
         Ok(Reply { page, ..Reply::new(verified).noted(notes) })
