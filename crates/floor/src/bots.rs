@@ -1,6 +1,6 @@
 //! Bots on a floor. They are rehearsed and recorded just as strategies are.
 
-use std::{cell::RefCell, collections::BTreeMap, sync::Arc};
+use std::{cell::RefCell, collections::BTreeMap, ops::RangeInclusive, sync::Arc};
 
 use paperfloor_core::{
     Action, Code, Event, Fault, Market, MarketData, MarketId, Outcome, Problem, Symbol, Time,
@@ -26,8 +26,11 @@ use crate::{
 
 /// Of one bot at one close.
 const MOST_ACTIONS: usize = 8;
-/// Of one bot on one bar. No more go into one commit.
-const DECISIONS_A_BATCH: usize = 100_000;
+/// Of one bot on one bar, in one commit.
+const DECISIONS_A_BATCH: RangeInclusive<usize> = 100_000..=500_000;
+/// A commit rewrites the last pages of every bot's records, however few bars it covers. So on a
+/// crowded floor it covers this many, as far as the lock may be held.
+const BARS_A_BATCH: usize = 500;
 
 const WHICH_SYMBOL: Problem = Code::INVALID_ARGUMENT
     .problem("This floor has no first symbol for a bot to take.", "Name one in `config.symbol`.");
@@ -64,8 +67,9 @@ pub struct Applicant {
 
 impl Applicant {
     pub fn new(specialization: &str, config: &Config) -> Result<Self, Fault> {
-        let (bot, settings) = Specialization::named(specialization)?.build(config)?;
-        let (specialization, stake) = (specialization.into(), Stake::read(config)?);
+        let named = Specialization::named(specialization)?;
+        let (bot, settings) = named.build(config)?;
+        let (specialization, stake) = (named.name.into(), Stake::read(config)?);
         let post = Post { specialization, stake, settings, markets: vec![], warm_up: vec![] };
         Ok(Self { bot, post })
     }
@@ -131,10 +135,13 @@ impl FloorState {
 
     /// How far the clock may go in one commit.
     pub fn batch_end(&self) -> Time {
-        match self.traders.values().filter_map(Trader::working_bot).count() {
-            0 => Time::NEVER,
-            bots => self.now + self.charter.interval.times(DECISIONS_A_BATCH.div_ceil(bots) as i64),
+        let bots = self.traders.values().filter_map(Trader::working_bot).count();
+        if bots == 0 {
+            return Time::NEVER;
         }
+        let (fewest, most) = DECISIONS_A_BATCH.into_inner();
+        let bars = (bots * BARS_A_BATCH).clamp(fewest, most).div_ceil(bots);
+        self.now + self.charter.interval.times(bars as i64)
     }
 
     pub(crate) fn rehearse_bot(

@@ -3,7 +3,7 @@
 use paperfloor_core::{Code, Fault, Problem};
 use paperfloor_floor::{Applicant, Desk, FloorAction, Name, Post, WarmUp};
 use paperfloor_strategy::Strategy;
-use paperfloor_traders::bots::Config;
+use paperfloor_traders::bots::{Config, SPECIALIZATIONS};
 
 use super::strategy::{Ready, Terms};
 use crate::{Context, Notes, arguments::decode};
@@ -16,6 +16,12 @@ const STRATEGY_OR_NOT: Problem = Code::USAGE.problem(
     "The specialization `strategy` goes with a `strategy`, and no other does.",
     "Give a strategy file, or the name of a built-in bot.",
 );
+
+/// The help of `specialization`, so that a new bot is named in it.
+pub(super) fn specializations() -> String {
+    let names = Vec::from_iter(SPECIALIZATIONS.iter().map(|it| it.name)).join("`, `");
+    format!("Makes it a bot, which acts as the clock moves: `{names}`.")
+}
 
 pub(super) enum Hire {
     Bot(Post),

@@ -26,8 +26,7 @@ pub struct TraderAdd {
     /// Simulated cash to start with. Default 10000.
     cash: Option<Money>,
     limits: Option<paperfloor_core::WalletLimits>,
-    /// Makes it a bot, which acts as the clock moves: `holder`, `trend_follower`, `market_maker`,
-    /// `arbitrageur`, `defi_yield`, `nft_minter` or `random`.
+    #[schemars(description = super::hire::specializations())]
     specialization: Option<String>,
     /// In place of `specialization`: the strategy that it follows.
     strategy: Option<Strategy>,

@@ -175,6 +175,14 @@ fn a_strategy_file_is_a_bot_too() {
 }
 
 #[test]
+fn a_specialization_is_found_however_it_is_spelled() {
+    let home = TestHome::with_floor();
+    hire(&home.operator(), "bot", "Trend-Follower", json!({}));
+    let status = home.operator().ok("trader status", json!({"trader": "bot"}));
+    assert_eq!(status["specialization"], "trend_follower");
+}
+
+#[test]
 fn a_long_advance_commits_in_batches_and_a_retry_finishes_it() {
     let home = TestHome::with_floor();
     let operator = home.operator();

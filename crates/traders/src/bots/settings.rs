@@ -52,9 +52,11 @@ impl Specialization {
         Self { name, build: build::<B> }
     }
 
+    /// `Trend Follower` and `trend-follower` name the same one.
     pub fn named(name: &str) -> Result<&'static Self, Fault> {
         let known = || SPECIALIZATIONS.iter().map(|it| it.name);
-        SPECIALIZATIONS.iter().find(|it| it.name == name).ok_or_else(|| {
+        let plain = name.trim().to_lowercase().replace([' ', '-'], "_");
+        SPECIALIZATIONS.iter().find(|it| it.name == plain).ok_or_else(|| {
             let unknown = UNKNOWN_SPECIALIZATION.at("specialization");
             unknown.with("nearest", nearest(name, known())).with("known", Vec::from_iter(known()))
         })
