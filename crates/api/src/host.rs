@@ -86,8 +86,9 @@ pub struct Moment {
 }
 
 /// Finds what is wrong with a bot on any floor, so that a roster can be refused before it makes one.
-pub fn check_bot(specialization: &str, config: Option<&Config>) -> Result<(), Fault> {
-    Applicant::new(specialization, config.unwrap_or(&Config::new())).map(drop)
+/// Gives a sound one's own settings, with the defaults filled in.
+pub fn check_bot(specialization: &str, config: Option<&Config>) -> Result<Config, Fault> {
+    Applicant::new(specialization, config.unwrap_or(&Config::new())).map(|it| it.post.settings)
 }
 
 impl Service {

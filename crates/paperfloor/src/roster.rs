@@ -20,7 +20,7 @@ use serde_json::{Value, json};
 
 use crate::{
     cli::{Options, read_document},
-    server::stop_signal,
+    server::{open_door, stop_signal},
     view::{self, Layout},
     wire::{Reply, system_failed},
 };
@@ -101,7 +101,11 @@ fn open(
 ) -> Result<Run, Fault> {
     let (path, document) = open_file(path, "roster", &service, options)?;
     let roster = Roster::read(document, path.parent().unwrap_or(&path), read_file)?;
-    Run::open(service, &roster, &Environment::of_process(), control)
+    Run::open(service, &roster, &environment(), control)
+}
+
+pub fn environment() -> Environment {
+    Environment::of_process().with_doors(open_door)
 }
 
 pub fn check_operator(service: &Service, options: &Options) -> Result<(), Fault> {

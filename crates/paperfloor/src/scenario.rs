@@ -7,12 +7,12 @@ use std::{
 
 use paperfloor_api::{Control, Response};
 use paperfloor_core::{Code, Fault, Kind, Problem, nearest};
-use paperfloor_runner::{Environment, Outcome, SHIPPED, Substitute, Suite, junit};
+use paperfloor_runner::{Outcome, SHIPPED, Substitute, Suite, junit};
 use serde_json::{Value, json};
 
 use crate::{
     cli::{Options, parse_toml},
-    roster::{check_operator, open_file, read_file, stop_on_signals},
+    roster::{check_operator, environment, open_file, read_file, stop_on_signals},
     wire::{Reply, system_failed},
 };
 
@@ -54,7 +54,7 @@ pub fn run(
     // A run that dies must not leave an earlier run's report standing.
     write(String::new())?;
     stop_on_signals(control.clone())?;
-    let (environment, control) = (&Environment::of_process(), &control);
+    let (environment, control) = (&environment(), &control);
     let suite =
         Suite { service: &service, environment, control, substitute, read_file: &read_file };
     let outcomes: Vec<_> = scenarios

@@ -1,6 +1,7 @@
 //! A player at a floor: when its turn comes, and how the turn is begun and ended.
 
 use std::{
+    cell::Cell,
     thread,
     time::{Duration, Instant},
 };
@@ -29,13 +30,24 @@ pub(crate) struct Seat {
     name: Name,
     every: Interval,
     player: Box<dyn Player>,
+    /// In a row, and how many of them used up their time.
     failures: u32,
+    silences: u32,
+    slowest: Duration,
     turns_to_skip: u64,
 }
 
 impl Seat {
     pub fn new(name: Name, every: Interval, player: Box<dyn Player>) -> Self {
-        Self { name, every, player, failures: 0, turns_to_skip: 0 }
+        Self {
+            name,
+            every,
+            player,
+            failures: 0,
+            silences: 0,
+            slowest: Duration::ZERO,
+            turns_to_skip: 0,
+        }
     }
 
     pub fn wrapped(self, wrap: impl FnOnce(Box<dyn Player>) -> Box<dyn Player>) -> Self {
@@ -60,7 +72,12 @@ impl Seat {
 
     pub fn take_turn(&mut self, table: Table, now: Time) -> Result<(), Fault> {
         let Table { host, .. } = table;
-        let desk = Sitting { table, trader: &self.name, began: Instant::now() };
+        let desk = Sitting {
+            table,
+            trader: &self.name,
+            began: Instant::now(),
+            last_reply: Cell::default(),
+        };
         let (past, is_active) = host.hosted(&self.name)?;
         let (past, steps) = match past.is_mid_turn() {
             // What it saw is no longer true.
@@ -76,13 +93,19 @@ impl Seat {
             self.turns_to_skip -= 1;
             return desk.end(Ending::Skipped.into());
         }
-        let turn = Turn { number: past.latest.turn, now, every: self.every, past, steps };
+        let (number, every, slowest) = (past.latest.turn, self.every, self.slowest);
+        let silences = if table.clock_waits { self.silences } else { 0 };
+        let turn = Turn { number, now, every, past, steps, silences, slowest };
         let Some(end) = self.player.play(&desk, &turn)? else { return Ok(()) };
-        // A slow model that answers is no outage.
-        let silent = host.hosted(&self.name)?.0.latest.calls == 0;
-        let failed = end.outcome == Ending::Failed || end.outcome == Ending::OutOfTime && silent;
-        self.failures = if failed { self.failures + 1 } else { 0 };
-        // Each try may hold the clock for a whole turn, so the tries grow rarer by halves.
+        // A slow model that keeps answering is no outage. One that falls silent early is.
+        let silent = end.outcome == Ending::OutOfTime && desk.last_reply.get() < desk.elapsed() / 4;
+        let failed = silent || end.outcome == Ending::Failed;
+        if failed {
+            (self.failures, self.silences) = (self.failures + 1, silences + u32::from(silent));
+        } else {
+            (self.failures, self.silences, self.slowest) = (0, 0, slowest.max(desk.elapsed()));
+        }
+        // Each try holds the clock, so the tries grow rarer by halves.
         if failed && table.clock_waits {
             self.turns_to_skip = 2_u64.saturating_pow(self.failures - 1) - 1;
         }
@@ -94,6 +117,8 @@ struct Sitting<'a> {
     table: Table<'a>,
     trader: &'a Name,
     began: Instant,
+    /// How far into the turn the model last answered.
+    last_reply: Cell<Duration>,
 }
 
 impl Sitting<'_> {
@@ -111,6 +136,9 @@ impl Desk for Sitting<'_> {
     }
 
     fn record(&self, steps: &[Step]) -> Result<(), Fault> {
+        if steps.iter().any(|step| matches!(step, Step::Replied(_))) {
+            self.last_reply.set(self.elapsed());
+        }
         self.table.host.record(self.trader, steps)
     }
 

@@ -1,12 +1,12 @@
 //! From a roster to its run: making the floor and its traders, or finding them again.
 
-use std::{collections::BTreeMap, env, sync::Arc};
+use std::sync::Arc;
 
 use paperfloor_api::{ClockKind, Control, Service};
 use paperfloor_core::{Code, Fault, Interval, Problem};
 
 use crate::{
-    Player, Roster, Run,
+    Environment, Player, Roster, Run,
     model::ModelTrader,
     program::Program,
     roster::{Member, Order},
@@ -23,19 +23,6 @@ const BETWEEN_BARS: Problem = Code::INVALID_ARGUMENT.problem(
     "A turn must fall on the close of one of the floor's bars.",
     "Make `every` a multiple of the floor's `interval`.",
 );
-
-/// The variables that keys are read from, and that programs are given a few of.
-#[derive(Default)]
-pub struct Environment(pub BTreeMap<String, String>);
-
-impl Environment {
-    pub fn of_process() -> Self {
-        let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
-            Some((name.into_string().ok()?, value.into_string().ok()?))
-        };
-        Self(env::vars_os().filter_map(text).collect())
-    }
-}
 
 impl Run {
     /// Creates the roster's floor and traders, or resumes them. A fault in a model's or a program's

@@ -1,5 +1,6 @@
 //! `paperfloor serve`: REST and MCP over HTTP.
 
+mod door;
 mod guard;
 mod ops;
 mod page;
@@ -23,6 +24,7 @@ use tokio::{net::TcpListener, sync::oneshot};
 
 use self::guard::Hosts;
 pub use self::{
+    door::open_door,
     guard::is_loopback,
     ops::{Operations, Visit},
     page::{Page, WHY_NO_PAGE},

@@ -1,6 +1,7 @@
 //! Rosters through the binary: killed and resumed, hosted by `serve`, and live.
 
 use std::{
+    collections::BTreeSet,
     fs,
     path::{Path, PathBuf},
     process::Command,
@@ -165,4 +166,20 @@ fn the_examples_with_models_run_against_stand_ins() {
     let home = Home::empty();
     let _run = start(&home, "live.toml", "floor run");
     until("the model's turn", || outcomes(&home, "claude") == ["done"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_program_calls_the_command_line_without_being_told_where_the_home_is() {
+    let home = Home::empty();
+    let script = "env > seen; paperfloor order place --symbol BTCUSDT --side buy --notional 500 \
+        --leverage 1 --stop-loss-pct 20 --allow-multiple";
+    let trader = format!("[[traders]]\nname = 'ada'\nprogram.command = ['sh', '-c', '{script}']\n");
+    write_roster(&home, &format!("{HISTORY}{trader}"), &[]);
+    assert_eq!(data(floor_run(&home, ""))["stopped"], "history_ended");
+    assert_eq!(outcomes(&home, "ada"), ["done"; 3]);
+    assert_eq!(home.list("fill list", "fills").len(), 3);
+    let seen = fs::read_to_string(home.0.path().join("seen")).unwrap();
+    let names = seen.lines().filter_map(|line| line.strip_prefix("PAPERFLOOR_")?.split('=').next());
+    assert_eq!(BTreeSet::from_iter(names), ["TOKEN", "TURN", "URL"].into());
 }

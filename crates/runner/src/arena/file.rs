@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use paperfloor_api::{ArenaPlan, Entrant, Episodes, Name, Play, read_document};
+use paperfloor_api::{ArenaPlan, Entrant, Episodes, Name, Play, check_bot, read_document};
 use paperfloor_core::{Code, Costs, Fault, Law, Money, Problem};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -131,8 +131,8 @@ fn entrant(member: &Member, entry: Map<String, Value>) -> Result<Entrant, Fault>
         let config = read_document(config.into()).map_err(|fault| fault.within("config"))?;
         ("strategy", Play::Strategy { strategy, config })
     } else if let Some(specialization) = args["specialization"].as_str() {
-        if specialization == "random" {
-            // Otherwise all of them would toss the same coin.
+        if check_bot(specialization, Some(&config))?.contains_key("seed") {
+            // Otherwise all of one specialization would toss the same coin.
             let own = name
                 .as_str()
                 .bytes()

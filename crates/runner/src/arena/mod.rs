@@ -60,7 +60,7 @@ pub struct ArenaReport {
 }
 
 /// What one run of an arena works with.
-pub struct Venue<'a> {
+pub struct Means<'a> {
     pub service: &'a Arc<Service>,
     pub environment: &'a Environment,
     /// Cancelling it stops the run once the calls in flight are recorded.
@@ -95,8 +95,8 @@ impl ArenaFile {
     }
 
     /// Opens the arena, or resumes it. A fault in the file is found before anything is recorded.
-    pub fn run(&self, venue: &Venue) -> Result<ArenaReport, Fault> {
-        let Venue { service, environment, control, .. } = *venue;
+    pub fn run(&self, means: &Means) -> Result<ArenaReport, Fault> {
+        let Means { service, environment, control, .. } = *means;
         self.estimate()?;
         for member in &self.roster.members {
             player(service, &self.roster, member, environment).map_err(of_entrants)?;
@@ -108,7 +108,7 @@ impl ArenaFile {
         let host = service.open_arena(self.plan.clone())?;
         host.play_declared(service.cluster(), control)?;
         let meter = Meter::new(host.tokens_spent()?, self.max_tokens, control.clone());
-        let is_down = self.play_hosted(&host, venue, &meter)?;
+        let is_down = self.play_hosted(&host, means, &meter)?;
         let is_played =
             host.unscored(Crew::Hosted)?.is_empty() && host.unscored(Crew::Declared)?.is_empty();
         let stopped = match () {
@@ -125,7 +125,7 @@ impl ArenaFile {
     fn play_hosted(
         &self,
         host: &ArenaHost,
-        venue: &Venue,
+        means: &Means,
         meter: &Arc<Meter>,
     ) -> Result<bool, Fault> {
         let (rounds, floors) =
@@ -138,15 +138,15 @@ impl ArenaFile {
             let mut played = played.lock().expect("a watcher does not panic");
             *played += more;
             let (tokens, max_tokens) = (meter.spent(), self.max_tokens);
-            (venue.watch)(Progress { played: *played, floors, tokens, max_tokens });
+            (means.watch)(Progress { played: *played, floors, tokens, max_tokens });
         };
         tell(0);
-        let (queue, control) = (Mutex::new(rounds.into_iter()), venue.control);
+        let (queue, control) = (Mutex::new(rounds.into_iter()), means.control);
         let next = || queue.lock().expect("nothing runs under it").next();
         let work = || {
             while let Some(round) = next().filter(|_| !control.is_cancelled()) {
                 match self
-                    .play_round(host, round, venue, meter)
+                    .play_round(host, round, means, meter)
                     .inspect_err(|_| control.cancel())?
                 {
                     Stop::HistoryEnded => tell(1),
@@ -170,15 +170,15 @@ impl ArenaFile {
         &self,
         host: &ArenaHost,
         round: Round,
-        venue: &Venue,
+        means: &Means,
         meter: &Arc<Meter>,
     ) -> Result<Stop, Fault> {
         let roster = self.roster_on(&host.lay_floor(Crew::Hosted, round)?)?;
         let mut run =
-            Run::open(venue.service.clone(), &roster, venue.environment, &Control::default())?;
+            Run::open(means.service.clone(), &roster, means.environment, &Control::default())?;
         let metered = |player| Box::new(Metered(player, meter.clone())) as _;
         run.seats = run.seats.into_iter().map(|seat| seat.wrapped(metered)).collect();
-        let stopped = run.play_out(None, true, venue.control)?;
+        let stopped = run.play_out(None, true, means.control)?;
         host.score(Crew::Hosted, round).map(|_| stopped)
     }
 }

@@ -34,29 +34,8 @@ const ANSWER_TOO_LARGE: Problem = Code::LIMIT_EXCEEDED
 const NOTE_TOO_LONG: Problem = Code::LIMIT_EXCEEDED
     .problem("The text is too long, and the notebook is unchanged.", "Stay within `limit`.");
 
-pub trait Model: Send {
-    /// Sends the conversation once.
-    fn complete(
-        &self,
-        briefing: &Briefing,
-        messages: &[Message],
-        patience: Duration,
-    ) -> Result<Completion, Fault>;
-}
-
-impl Model for Endpoint {
-    fn complete(
-        &self,
-        briefing: &Briefing,
-        messages: &[Message],
-        patience: Duration,
-    ) -> Result<Completion, Fault> {
-        Endpoint::complete(self, briefing, messages, patience)
-    }
-}
-
-pub struct ModelTrader<M> {
-    model: M,
+pub struct ModelTrader {
+    model: Endpoint,
     name: Name,
     briefing: Briefing,
     budget: Budget,
@@ -64,7 +43,7 @@ pub struct ModelTrader<M> {
     first_retry: Duration,
 }
 
-impl ModelTrader<Endpoint> {
+impl ModelTrader {
     pub fn at_provider(
         guard: &Guard,
         trader: &Name,
@@ -86,7 +65,7 @@ impl ModelTrader<Endpoint> {
     }
 }
 
-impl<M: Model> Player for ModelTrader<M> {
+impl Player for ModelTrader {
     fn play(&mut self, desk: &dyn Desk, turn: &Turn) -> Result<Option<End>, Fault> {
         let mut talk = Talk { desk, turn, steps: turn.steps.clone(), retries: 0 };
         // The provider may have charged for the reply that was lost, so it is not asked for again.
@@ -117,7 +96,7 @@ impl<M: Model> Player for ModelTrader<M> {
     }
 }
 
-impl<M: Model> ModelTrader<M> {
+impl ModelTrader {
     /// Carries out what is left of the latest reply.
     fn act(&self, talk: &mut Talk) -> Result<Option<End>, Fault> {
         let Some((reply, answered)) = talk.open_reply() else { return Ok(None) };
@@ -160,7 +139,8 @@ impl<M: Model> ModelTrader<M> {
     }
 
     fn time_left(&self, talk: &Talk) -> Duration {
-        Duration::from_secs(self.budget.seconds_per_turn).saturating_sub(talk.desk.elapsed())
+        let allowed = talk.turn.allows(Duration::from_secs(self.budget.seconds_per_turn));
+        allowed.saturating_sub(talk.desk.elapsed())
     }
 
     fn ask(&self, talk: &mut Talk) -> Result<Option<End>, Fault> {

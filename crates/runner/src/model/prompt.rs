@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use super::{DEFAULT_BARS, ModelSettings};
 use crate::{Desk, Turn};
 
-pub const END_TURN: &str = "clock_advance";
+const END_TURN: &str = "clock_advance";
 pub const NOTEBOOK: &str = "notebook_write";
 pub const MOST_NOTEBOOK_CHARACTERS: usize = 2000;
 const MOST_MARKETS_SHOWN: usize = 5;

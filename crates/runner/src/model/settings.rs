@@ -87,7 +87,7 @@ impl ModelSettings {
         if !variable.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_')) {
             return Err(NOT_A_VARIABLE.at("key_env"));
         }
-        let key = environment.0.get(variable).map(|key| key.trim()).filter(|key| !key.is_empty());
+        let key = environment.get(variable).map(str::trim).filter(|key| !key.is_empty());
         key.map(|key| Some(key.into()))
             .ok_or_else(|| NO_KEY.at("key_env").with("variable", variable))
     }

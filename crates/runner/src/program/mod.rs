@@ -3,47 +3,24 @@
 
 mod process;
 
-use std::{
-    collections::BTreeMap,
-    env,
-    ffi::OsString,
-    path::{Path, PathBuf},
-    process::Command,
-    sync::Arc,
-    time::Duration,
-};
+use std::{path::Path, process::Command, sync::Arc, time::Duration};
 
 use paperfloor_api::{
     Caller, Control, Ending, Moment, Name, Response, Service, Step, tools::unwrap_call,
 };
 use paperfloor_core::{Code, Fault, Problem};
-use paperfloor_feeds::{models::SHORTEST_SECRET, services::EXCHANGES};
+use paperfloor_feeds::models::SHORTEST_SECRET;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use self::process::{Heard, Process};
-use crate::{Desk, End, Environment, Player, Roster, Turn, player::ends_the_turn, seat::call_as};
+use crate::{
+    Desk, Door, End, Environment, Player, Roster, Turn, player::ends_the_turn, seat::call_as,
+};
 
 const DEFAULT_SECONDS: u64 = 60;
-/// What programs need in order to start, and what the `paperfloor` command needs in them.
-const INHERITED: &[&str] = &[
-    "HOME",
-    "LANG",
-    "LC_ALL",
-    "TMPDIR",
-    "TZ",
-    "SYSTEMROOT",
-    "TEMP",
-    "USERPROFILE",
-    "PAPERFLOOR_OFFLINE",
-    "PAPERFLOOR_NETWORK_TIMEOUT_MS",
-];
 
-const NOT_FOR_PROGRAMS: Problem = Code::INVALID_ARGUMENT.problem(
-    "A program is never given a model's key, or the operator's own Paperfloor settings.",
-    "Put what the program needs in a variable of its own.",
-);
 const CANNOT_START: Problem = Code::INVALID_ARGUMENT.problem(
     "A trader's program could not be started.",
     "Give `command` as a list, such as [\"python3\", \"bot.py\"]. Paths start at the roster's folder.",
@@ -76,6 +53,8 @@ pub struct Program {
     /// The values of its own variables, which may be keys and must stay out of the journal.
     secrets: Vec<String>,
     token: Option<Token>,
+    /// Stays open for as long as the program may call.
+    _door: Option<Arc<dyn Door>>,
     /// Has waited since then for the answer to its `clock advance`.
     running: Option<(Process, Moment)>,
 }
@@ -88,24 +67,20 @@ impl Program {
         settings: &ProgramSettings,
         environment: &Environment,
     ) -> Result<Self, Fault> {
-        let models = || roster.members.iter().flat_map(|member| &member.model);
-        let is_withheld = |name: &String| {
-            let name = name.to_uppercase();
-            name.starts_with("PAPERFLOOR_") || models().any(|it| it.key_variable() == Some(&name))
-        };
-        if let Some(index) = settings.env.iter().position(is_withheld) {
-            return Err(NOT_FOR_PROGRAMS.at(format!("env[{index}]")));
-        }
+        let keys = roster.members.iter().filter_map(|it| it.model.as_ref()?.key_variable());
+        let variables = environment.for_program(&settings.env, &Vec::from_iter(keys))?;
         let (program, arguments) = settings.command.split_first().expect("the schema wants one");
         let is_path = Path::new(program).components().count() > 1;
         let mut command =
             Command::new(if is_path { roster.folder.join(program) } else { program.into() });
         command.args(arguments).current_dir(&roster.folder);
-        command.env_clear().envs(variables(settings, environment));
-        command.env("PAPERFLOOR_HOME", service.home()?.folder());
-        let own = settings.env.iter().filter_map(|name| environment.0.get(name));
+        command.env_clear().envs(variables);
+        let door = environment.door_to(service)?;
+        command.envs(door.iter().map(|door| ("PAPERFLOOR_URL", door.url())));
+        let own = settings.env.iter().filter_map(|name| environment.get(name));
         Ok(Self {
-            secrets: own.filter(|value| value.len() >= SHORTEST_SECRET).cloned().collect(),
+            secrets: own.filter(|it| it.len() >= SHORTEST_SECRET).map(String::from).collect(),
+            _door: door,
             service: service.clone(),
             floor: roster.name.clone(),
             trader: trader.clone(),
@@ -158,9 +133,14 @@ impl Program {
     }
 
     /// Answers the program's calls, and gathers the last of whatever else it writes.
-    fn serve(&mut self, desk: &dyn Desk, mut process: Process, secret: &str) -> Result<End, Fault> {
+    fn serve(
+        &mut self,
+        desk: &dyn Desk,
+        (mut process, secret): (Process, &str),
+        patience: Duration,
+    ) -> Result<End, Fault> {
         let mut log = String::new();
-        while desk.elapsed() < self.patience {
+        while desk.elapsed() < patience {
             let line = match process.hear() {
                 Heard::Output(line) => match call_in(&line) {
                     Some(Ok((command, _))) if ends_the_turn(&command) => {
@@ -206,7 +186,7 @@ impl Player for Program {
         }
         let secret = self.admit(desk, turn)?;
         let end = match self.wake(turn, &secret) {
-            Ok(process) => self.serve(desk, process, &secret)?,
+            Ok(process) => self.serve(desk, (process, &secret), turn.allows(self.patience))?,
             Err(fault) => {
                 let End { outcome, detail } = End::with(Ending::Failed, &fault.to_string());
                 return desk.record(&[Step::Ended { outcome, detail }]).and(Err(fault));
@@ -236,20 +216,4 @@ impl Drop for Program {
 fn call_in(line: &str) -> Option<Result<(String, Value), Fault>> {
     let fields: Map<String, Value> = serde_json::from_str(line).ok()?;
     fields.contains_key("command").then(|| unwrap_call(fields))
-}
-
-fn variables(settings: &ProgramSettings, environment: &Environment) -> BTreeMap<String, OsString> {
-    let is_passed = |name: &str| {
-        INHERITED.iter().any(|it| it.eq_ignore_ascii_case(name))
-            || EXCHANGES.iter().any(|service| service.variable == name)
-            || settings.env.iter().any(|it| it == name)
-    };
-    let passed = environment.0.iter().filter(|(name, _)| is_passed(name));
-    let mut passed: BTreeMap<_, _> = passed.map(|(name, it)| (name.clone(), it.into())).collect();
-    // The program finds the very `paperfloor` that runs it.
-    let own = env::current_exe().ok().and_then(|exe| exe.parent().map(PathBuf::from));
-    let path = environment.0.iter().filter(|(name, _)| name.eq_ignore_ascii_case("PATH"));
-    let folders = own.into_iter().chain(path.flat_map(|(_, path)| env::split_paths(path)));
-    passed.extend(env::join_paths(folders).map(|path| ("PATH".into(), path)));
-    passed
 }

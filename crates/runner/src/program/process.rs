@@ -31,6 +31,7 @@ pub struct Process {
 
 impl Process {
     pub fn start(command: &mut Command) -> io::Result<Self> {
+        hide_own_memory();
         // Ctrl-C is for the runner, which lets the turn finish.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(command, 0);
@@ -79,6 +80,16 @@ impl Drop for Process {
         }
         _ = self.child.kill();
         _ = self.child.wait();
+    }
+}
+
+/// A child of the same account could otherwise read its parent's keys in `/proc`.
+fn hide_own_memory() {
+    // SAFETY: the call takes no pointer.
+    #[cfg(target_os = "linux")]
+    #[allow(unsafe_code)]
+    unsafe {
+        libc::prctl(libc::PR_SET_DUMPABLE, 0 as libc::c_ulong);
     }
 }
 

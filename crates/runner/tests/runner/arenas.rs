@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use paperfloor_api::Control;
 use paperfloor_core::{Fault, Interval, Time};
-use paperfloor_runner::{ArenaFile, ArenaReport, Halt, Venue};
+use paperfloor_runner::{ArenaFile, ArenaReport, Halt, Means};
 use paperfloor_testkit::standin::{ScriptedModel, Seen};
 use serde_json::{Value, json};
 
@@ -14,7 +14,7 @@ impl Home {
     pub fn arena(&self, file: &Value) -> Result<ArenaReport, Fault> {
         let file = ArenaFile::read(file.clone(), Path::new("trial.toml"), |_| unreachable!())?;
         let (environment, control) = (&environment(), &Control::default());
-        file.run(&Venue { service: &self.service, environment, control, watch: &|_| {} })
+        file.run(&Means { service: &self.service, environment, control, watch: &|_| {} })
     }
 
     pub fn board(&self) -> Value {

@@ -11,6 +11,13 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 pub const KEY: &str = "not-a-real-key-0123456789";
+/// The operator's own settings, none of which a program may be given.
+const OPERATORS: [(&str, &str); 4] = [
+    ("PAPERFLOOR_TOKEN", KEY),
+    ("PAPERFLOOR_JOURNAL", KEY),
+    ("PAPERFLOOR_HOME", KEY),
+    ("PAPERFLOOR_BINANCE_SPOT_URL", KEY),
+];
 pub const PROVIDERS: [&str; 2] = ["openai", "anthropic"];
 /// Where every synthetic market begins.
 const FIRST_BAR: &str = "2024-01-01T00:00:00Z";
@@ -65,7 +72,9 @@ impl Home {
 pub fn environment() -> Environment {
     let path = env::var("PATH").unwrap();
     let variables = [("TEST_KEY", KEY), ("OPENAI_API_KEY", KEY), ("MINE", "mine"), ("PATH", &path)];
-    Environment(variables.map(|(name, it)| (name.into(), it.into())).into())
+    Environment::new(
+        variables.into_iter().chain(OPERATORS).map(|(name, it)| (name.into(), it.into())),
+    )
 }
 
 /// A floor with exactly this many hourly turns.

@@ -87,6 +87,23 @@ fn a_silent_provider_uses_up_its_turns_time() {
 }
 
 #[test]
+fn a_provider_that_falls_silent_after_each_first_reply_is_asked_ever_more_seldom() {
+    let server = ScriptedModel::start(|number, seen| {
+        if number % 2 == 0 {
+            return seen.reply("", &[("account_show", json!({}))]);
+        }
+        loop {
+            thread::park();
+        }
+    });
+    let mut trader = model("ada", "openai", &server);
+    trader["model"]["budget"] = json!({"seconds_per_turn": 2});
+    let home = Home::new();
+    home.run(&roster(3, &[trader, holder()])).unwrap();
+    assert_eq!(home.outcomes("ada"), ["out_of_time", "out_of_time", "skipped"]);
+}
+
+#[test]
 fn history_is_kept_when_nobody_can_use_it() {
     let server = ScriptedModel::start(|_, _| status(503));
     let home = Home::new();

@@ -29,7 +29,7 @@ fn a_program_lives_across_turns_and_is_told_of_the_end() {
 }
 
 #[test]
-fn a_program_gets_its_own_token_and_no_key() {
+fn a_program_gets_its_own_token_but_no_key_and_no_path_to_the_home() {
     let server = ScriptedModel::start(|_, seen| waits(seen));
     let mut program = shell(
         r#"env > seen; echo '{"command": "trader list"}'; read -r reply; echo "$reply" > reply
@@ -41,6 +41,7 @@ fn a_program_gets_its_own_token_and_no_key() {
     let [seen, reply] =
         ["seen", "reply"].map(|it| fs::read_to_string(home.folder.path().join(it)).unwrap());
     assert!(seen.contains("MINE=mine") && !seen.contains(KEY) && !seen.contains("CARGO"), "{seen}");
+    assert!(!seen.contains(home.service.home().unwrap().folder().to_str().unwrap()), "{seen}");
     assert!(reply.contains("\"forbidden\""), "{reply}");
     assert_eq!(home.column("turn", "ada", "detail"), ["mine is [token]"]);
     let token = seen.lines().find_map(|line| line.strip_prefix("PAPERFLOOR_TOKEN=")).unwrap();
