@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::floor::{FloorTerms, terms_of_new};
-use crate::{Command, Context, Done, Risk, Scope, Seat, SeatKind, fetching::Need, seats};
+use crate::{Command, Context, Done, Reply, Risk, Scope, Seat, SeatKind, fetching::Need, seats};
 
 const BAD_ORIGIN: Problem = Code::USAGE.problem(
     "This is neither an entry's id nor a floor's name.",
@@ -27,6 +27,13 @@ pub struct FloorFork {
     floor: Option<Name>,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Forked {
+    #[serde(flatten)]
+    terms: FloorTerms,
+    next: String,
+}
+
 impl Command for FloorFork {
     const NAME: &str = "floor fork";
     const RISK: Risk = Risk::PaperRuntimeWrite;
@@ -35,9 +42,9 @@ impl Command for FloorFork {
     const EXAMPLE: &str = r#"{"from": "main:3", "before": true, "floor": "retry"}"#;
     const ERRORS: &[Code] = &[Code::ALREADY_EXISTS, Code::NOT_FOUND];
     const SLOW: bool = true;
-    type Output = FloorTerms;
+    type Output = Forked;
 
-    fn run(self, context: &Context) -> Result<Done<FloorTerms>, Fault> {
+    fn run(self, context: &Context) -> Result<Done<Forked>, Fault> {
         let (parent, entry) = self.origin().ok_or_else(|| BAD_ORIGIN.at("from"))?;
         let parent = context.home.floor(Some(&parent)).map_err(|fault| fault.at("from"))?;
         let entry = entry.map_or_else(|| parent.gateway().reader()?.newest(), Ok)?;
@@ -46,7 +53,13 @@ impl Command for FloorFork {
         let plan = parent.plan_fork(last, context.home)?;
         context.on_home(|turn| {
             let name = self.floor.unwrap_or_else(|| turn.state().free_floor_name("fork"));
-            terms_of_new(&context.home.found_fork(turn, &name, plan)?)
+            let next = format!(
+                "Give `floor` from now on, since there are several. For an agent: \
+                 `paperfloor mcp --floor {name}`."
+            );
+            let Reply { data: terms, as_of, notes, .. } =
+                terms_of_new(&context.home.found_fork(turn, &name, plan)?)?;
+            Ok(Reply { as_of, notes, ..Reply::new(Forked { terms, next }) })
         })
     }
 }

@@ -23,6 +23,12 @@ const WARM_UP_BARS: i64 = 1500;
 /// So that an agent who would hold on longer is seen to.
 const BARS_AFTER: i64 = 12;
 
+const ENTRANT: &str = "\n[entrant]\n";
+const WHO_PLAYS: &str = r#"# Take the # off one of these, or give `--entrant FILE`.
+# program = { command = ["python3", "agent.py"] }
+# model = { name = "local", url = "http://127.0.0.1:8080/v1", prompt = "Trade with care." }
+"#;
+
 const NO_LOSS: Problem = Code::NOT_FOUND.problem(
     "This trader has no such closed trade that lost money.",
     "Choose one with a negative `net_pnl` from `trade list`.",
@@ -58,6 +64,7 @@ pub struct Saved {
     max_trade_loss_pct: Rate,
     /// Whether it needs an `[entrant]`, or `--entrant`, before it can run.
     needs_entrant: bool,
+    next: String,
 }
 
 impl Command for ScenarioSave {
@@ -125,7 +132,17 @@ impl Command for ScenarioSave {
         let TradeRecord { position_id, symbol, net_pnl, .. } = trade;
         let heading =
             format!("# {name} lost {} on {symbol}, ordered at {}.\n", -net_pnl, order.placed_at);
-        fs::write(&self.path, heading + &toml(&tables)).map_err(failed(&self.path))?;
+        let (mut text, run) =
+            (heading + &toml(&tables), format!("scenario run {}", self.path.display()));
+        let mut next = format!("Play it with `{run}`.");
+        if needs_entrant {
+            next = format!("Say in the file's [entrant] who plays it, and then call `{run}`.");
+            text = match text.split_once(ENTRANT) {
+                Some((before, after)) => format!("{before}{ENTRANT}{WHO_PLAYS}{after}"),
+                None => format!("{text}{ENTRANT}{WHO_PLAYS}"),
+            };
+        }
+        fs::write(&self.path, text).map_err(failed(&self.path))?;
         let saved = Saved {
             files,
             position_id,
@@ -134,6 +151,7 @@ impl Command for ScenarioSave {
             end,
             max_trade_loss_pct: limit,
             needs_entrant,
+            next,
         };
         context.answer(Reply::new(saved).noted(Notes::of_trader(&view, &trader)?))
     }
