@@ -377,7 +377,8 @@ fn a_busy_markets_turnover_and_its_gaps_of_one_tick_are_gone() {
     let tenths = |count: i64| Price::from_units(count * 10_000_000);
     let mut bars = hours((0..1800).map(|row: i64| tenths(500_000 + row * row % 997)));
     for row in 1..1800 {
-        let (open, close) = (bars.close[row - 1] + tenths(1), bars.close[row]);
+        let (open, close) =
+            (Price::from_units(bars.close[row - 1].units() + 10_000_000), bars.close[row]);
         (bars.open[row], bars.high[row], bars.low[row]) = (open, open.max(close), open.min(close));
     }
     bars.volume = Some(vec![Quantity::whole(20_000); 1800]);

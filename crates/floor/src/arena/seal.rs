@@ -12,15 +12,15 @@ use crate::Name;
 impl Arena {
     /// Whether this is a probe's floor, or one with bars that are still to come on another.
     pub fn seals_floor(reader: &Reader, floor: &Name) -> Result<bool, Fault> {
-        let Some((arena, own)) = Self::of_floor(reader, floor)? else { return Ok(false) };
-        let window = arena.window(own.1.episode);
+        let Some((arena, crew, own)) = Self::of_floor(reader, floor)? else { return Ok(false) };
+        let window = arena.window(own.episode);
         let first = window.start - arena.selections[0].interval.times(window.warmup.into());
-        let shown = arena.floor_rounds().filter(|it| *it != own);
+        let shown = arena.floor_rounds().filter(|it| *it != (crew, own));
         let shown = shown.filter(|(_, round)| arena.trades(round.episode, first..window.end));
-        Ok(own.1.probe || !arena.unplayed(shown, reader)?.is_empty())
+        Ok(own.probe || !arena.unplayed(shown, reader)?.is_empty())
     }
 
-    fn of_floor(reader: &Reader, floor: &Name) -> Result<Option<(Self, (Crew, Round))>, Fault> {
+    fn of_floor(reader: &Reader, floor: &Name) -> Result<Option<(Self, Crew, Round)>, Fault> {
         let parts = floor.as_str().rsplit_once(".e").and_then(|(arena, rest)| {
             Some((arena.parse().ok()?, rest.split('.').next()?.parse::<u32>().ok()?))
         });
@@ -29,8 +29,8 @@ impl Arena {
             let is_it = |&(crew, round): &(Crew, Round)| {
                 round.episode == episode && arena.floor(crew, round) == *floor
             };
-            let own = arena.floor_rounds().find(is_it)?;
-            Some((arena, own))
+            let (crew, round) = arena.floor_rounds().find(is_it)?;
+            Some((arena, crew, round))
         }))
     }
 

@@ -43,7 +43,7 @@ impl Command for FloorStandings {
     const NAME: &str = "floor standings";
     const RISK: Risk = Risk::NetworkReadonly;
     const SEATS: &[SeatKind] = seats::OVERSEERS;
-    const EXAMPLE: &str = r#"{"period": "1h"}"#;
+    const EXAMPLE: &str = r#"{"period": "1d"}"#;
     const SLOW: bool = true;
     type Output = Standings;
 
