@@ -13,7 +13,7 @@ use paperfloor_traders::{
     Fills, Known,
     bots::{Bot, Config, MarketState, Offer, Specialization, Stake},
     serves,
-    sims::Predictions,
+    sims::{Predictions, WINDOW},
 };
 use serde::{Deserialize, Serialize};
 
@@ -151,7 +151,9 @@ impl FloorState {
         predictions: &Predictions,
         store: &Store,
     ) -> Result<(Time, Option<Moves>), Fault> {
-        let continued = |warm_up: &WarmUp| warm_up.continued(self, store);
+        // No bot or sim looks back further than its window, so a live bot's age costs nothing.
+        let from = self.settled(trader) - self.charter.interval.times(2 * WINDOW as i64);
+        let continued = |warm_up: &WarmUp| warm_up.since(from, self, store);
         let taped = post.warm_up.iter().map(continued).collect::<Result<Vec<_>, _>>()?;
         let data = |(at, &id): (usize, &MarketId)| match taped.get(at) {
             Some(columns) => Ok(columns.data(id)),

@@ -225,7 +225,8 @@ fn returns_funding_and_the_calendar_are_kept() {
                 );
             }
             let turnover = number(&row[5]) * scale / bar.volume.unwrap().to_f64();
-            assert!((turnover / number(&pair["turnover_factor"]) - 1.0).abs() < 0.006, "{row}");
+            // Half a percent, and one step of 1 in at least 250.
+            assert!((turnover / number(&pair["turnover_factor"]) - 1.0).abs() < 0.009, "{row}");
         }
         let read = json!({"symbol": pair["masked"], "family": "funding_rate"});
         let span = time(&rows[0][0]) - shift..=time(&mask["end"]);

@@ -7,7 +7,7 @@ use paperfloor_core::{
 };
 use paperfloor_data::{Catalog, Selection, SeriesKind, Store, StoredReadings, Wanted};
 
-use paperfloor_facts::{FactFiles, actions::Adjust};
+use paperfloor_facts::FactFiles;
 
 use super::{Cut, Episode, Window, dice::Dice, mask};
 use crate::Listing;
@@ -82,13 +82,12 @@ impl Past {
         self.interval
     }
 
-    /// When any of its symbols was split, in order.
+    /// When any of its symbols' bars jump for a split, in order.
     pub fn splits(&self, facts: &FactFiles) -> Result<Vec<Time>, Fault> {
         let (facts, mut times) = (facts.open(&self.store, Time::NEVER)?, BTreeSet::new());
         for source in &self.sources {
-            let symbol = source.listing.instrument.symbol.as_str();
-            let splits = facts.actions_in_effect(symbol, Adjust::Splits)?;
-            times.extend(splits.iter().map(|split| split.record.terms.effective_at));
+            let stored = source.listing.history.data(MarketId::default(), &self.store)?.bars;
+            times.extend(facts.split_times(&source.listing.instrument.symbol, stored)?);
         }
         Ok(times.into_iter().collect())
     }

@@ -1,6 +1,6 @@
 //! Arenas of bots, strategies and models.
 
-use std::{fs, path::Path};
+use std::fs;
 
 use paperfloor_api::Control;
 use paperfloor_core::{Fault, Interval, Time};
@@ -12,7 +12,8 @@ use crate::harness::{Home, end_turn, environment, holder, model, opening, status
 
 impl Home {
     pub fn arena(&self, file: &Value) -> Result<ArenaReport, Fault> {
-        let file = ArenaFile::read(file.clone(), Path::new("trial.toml"), |_| unreachable!())?;
+        let path = self.folder.path().join("trial.toml");
+        let file = ArenaFile::read(file.clone(), &path, |_| unreachable!())?;
         let (environment, control) = (&environment(), &Control::default());
         file.run(&Means { service: &self.service, environment, control, watch: &|_| {} })
     }
