@@ -29,7 +29,8 @@ def test_the_verdict_names_what_breaks_each_rule(monkeypatch):
 
     def run(name, table):
         def timed(command, long, new):
-            return Timed(command, True, {"mcp": Cost(0, long, 0), "new_mcp": Cost(0, new, 0)})
+            costs = {"mcp": long, "new_mcp": new, "cli": long + 5, "new_cli": new + 5}
+            return Timed(command, True, {name: Cost(0, ms, 0) for name, ms in costs.items()})
 
         return Run(name, SIZES[name], {row[0]: timed(*row) for row in table})
 

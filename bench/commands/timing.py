@@ -51,9 +51,7 @@ def once(command: str, stage: Stage, helper: Stage) -> Cost:
         envelope, cost = stage.interface(command, arguments)
         way.after(helper, arguments, payload(envelope))
     except RuntimeError as refusal:
-        raise RuntimeError(
-            f"`{command}` needs a way to run, in bench/commands/ways.py"
-        ) from refusal
+        raise RuntimeError(f"`{command}` was refused: see bench/commands/ways.py") from refusal
     return cost
 
 

@@ -1,8 +1,8 @@
 """What breaks the three rules of speed. All are judged by processor time, which noise spares."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from math import prod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from math import inf, prod
 
 from commands.homes import Size
 from commands.results import BROWSER, Cost, Timed, on_new_floor
@@ -60,6 +60,9 @@ NEEDS = {
     "bundle verify": JOURNAL + DATA,
 }
 
+# How far it is past its limit, and what to say.
+Finding = tuple[float, str]
+
 
 @dataclass(frozen=True)
 class Run:
@@ -72,48 +75,68 @@ def is_everyday(timed: Timed) -> bool:
     return timed.is_read and not any(timed.work in names for names in ERRANDS.values())
 
 
-def compared(interface: str, ours: Cost, theirs: Cost) -> tuple[float, str]:
-    ratio = ours.cpu_ms / theirs.cpu_ms
-    return ratio, f"{ratio:.1f}× ({interface}, {ours.cpu_ms:.4g} ms to {theirs.cpu_ms:.4g})"
+def ratio(ours: Cost, theirs: Cost) -> float:
+    return ours.cpu_ms / theirs.cpu_ms
 
 
-def worst_ratio(timed: Timed, other: Timed) -> tuple[float, str]:
-    """Of a warm process, a cold one and a page's server, with the figures in words."""
-    shared = {"mcp", "cli", BROWSER} & timed.costs.keys() & other.costs.keys()
-    return max(compared(name, timed.costs[name], other.costs[name]) for name in shared)
+def pairs(run: Run, other: Run, work: str, against: str) -> Iterator[tuple[str, Cost, Cost]]:
+    """For a warm process, a cold one and a page's server."""
+    ours, theirs = run.timed[work].costs, other.timed[against].costs
+    for name in ("mcp", "cli", BROWSER):
+        if name in ours and name in theirs:
+            yield name, ours[name], theirs[name]
 
 
-def allowed_growth(command: str, small: Size, large: Size) -> float:
+def finding(excess: float, work: str, name: str, ours: Cost, theirs: Cost, where: str) -> Finding:
+    figures = f"{ours.cpu_ms:.4g} ms against {theirs.cpu_ms:.4g}"
+    return excess, f"{work}: {ratio(ours, theirs):.1f}× over {name} ({figures}), {where}"
+
+
+def allowed_growth(work: str, small: Size, large: Size) -> float:
     """A journal is read after the data, not once for each bar, so their growths do not multiply."""
-    needs = NEEDS.get(command, ())
-    growth = {it: getattr(large, it) / getattr(small, it) for it in needs}
+    growth = {it: getattr(large, it) / getattr(small, it) for it in NEEDS.get(work, ())}
     return float(max(growth.pop("entries", 1), prod(growth.values())))
 
 
-def outgrown(small: Run, large: Run) -> Iterator[tuple[float, str]]:
-    for command, timed in large.timed.items():
-        allowed = allowed_growth(command, small.size, large.size)
-        ratio, figures = worst_ratio(timed, small.timed[command])
-        if ratio > allowed * GROWTH_SLACK:
-            where = f"{large.home} against {small.home}"
-            yield ratio / allowed, f"{command}: {figures}, {where}; its job grew {allowed:.3g}×"
+def grown(run: Run, other: Run, allowed: Callable[[str], float], where: str) -> Iterator[Finding]:
+    """What costs more in `run` than `allowed` times its cost in `other`.
+
+    Every cold call opens its floor. That part is charged to the baseline alone, or one slow
+    opening would name every command.
+    """
+    opening = run.timed[BASELINE].costs["cli"].cpu_ms - other.timed[BASELINE].costs["cli"].cpu_ms
+    for work in run.timed:
+        for name, ours, theirs in pairs(run, other, work, work):
+            shared = max(opening, 0) if name == "cli" and work != BASELINE else 0
+            excess = (ours.cpu_ms - shared) / theirs.cpu_ms / allowed(work)
+            if excess >= 1:
+                yield finding(excess, work, name, ours, theirs, where)
 
 
-def dear(run: Run) -> Iterator[tuple[float, str]]:
+def outgrown(small: Run, large: Run) -> Iterator[Finding]:
+    def allowed(work: str) -> float:
+        return GROWTH_SLACK * allowed_growth(work, small.size, large.size)
+
+    return grown(large, small, allowed, f"from {small.home} to {large.home}")
+
+
+def dear(run: Run) -> Iterator[Finding]:
     for timed in filter(is_everyday, run.timed.values()):
-        ratio, figures = worst_ratio(timed, run.timed[BASELINE])
-        if ratio > MOST_BASELINES:
-            yield ratio, f"{timed.work}: {figures}, on {run.home}"
+        for name, ours, theirs in pairs(run, run, timed.work, BASELINE):
+            if (times := ratio(ours, theirs)) > MOST_BASELINES:
+                yield finding(times, timed.work, name, ours, theirs, f"on {run.home}")
 
 
-def aged(run: Run) -> Iterator[tuple[float, str]]:
-    for timed in run.timed.values():
-        if "entries" in NEEDS.get(timed.work, ()):
-            continue
-        for name in [it for it in timed.costs if on_new_floor(it) in timed.costs]:
-            ratio, figures = compared(name, timed.costs[name], timed.costs[on_new_floor(name)])
-            if ratio >= MOST_ON_A_LONG_FLOOR:
-                yield ratio, f"{timed.work}: {figures}, on {run.home}"
+def aged(run: Run) -> Iterator[Finding]:
+    def on_new(timed: Timed) -> Timed:
+        both = [name for name in timed.costs if on_new_floor(name) in timed.costs]
+        return replace(timed, costs={name: timed.costs[on_new_floor(name)] for name in both})
+
+    def allowed(work: str) -> float:
+        return inf if "entries" in NEEDS.get(work, ()) else MOST_ON_A_LONG_FLOOR
+
+    new = replace(run, timed={work: on_new(timed) for work, timed in run.timed.items()})
+    return grown(run, new, allowed, f"on {run.home}")
 
 
 def steps(runs: list[Run]) -> Iterator[tuple[Run, Run]]:
@@ -123,7 +146,7 @@ def steps(runs: list[Run]) -> Iterator[tuple[Run, Run]]:
             yield small, large
 
 
-def worst_of_each(found: list[tuple[float, str]]) -> list[str]:
+def worst_of_each(found: list[Finding]) -> list[str]:
     lines: dict[str, str] = {}
     for _, line in sorted(found, reverse=True):
         lines.setdefault(line.split(":")[0], line)

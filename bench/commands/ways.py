@@ -17,7 +17,7 @@ from commands.interfaces import Interface
 from commands.samples import FILER
 from commands.stand_ins import webhook
 
-SIGNALS, MINT = "signals", "mint"
+SIGNALS, MINT, BACKUP = "signals", "mint", "backup"
 NUMBERS = count(1)
 
 
@@ -99,6 +99,11 @@ def file_from(command: str, path: str) -> Before:
         return {"path": path}
 
     return before
+
+
+def keep_one_backup(_: Stage, arguments: Json, __: Json) -> None:
+    shutil.rmtree(BACKUP, ignore_errors=True)
+    Path(arguments["path"]).rename(BACKUP)
 
 
 def working_order(stage: Stage) -> Json:
@@ -204,9 +209,9 @@ WAYS = {
     "floor standings": Way({"period": "1d"}),
     "floor halt": Way({"close_positions": False}, after=then("floor resume")),
     "floor resume": Way(before=first("floor halt", close_positions=False)),
-    "floor backup": writes(),
+    "floor backup": Way(before=unused("path"), after=keep_one_backup),
     "floor restore": Way(
-        before=lambda stage: unused("floor")(stage) | file_from("floor backup", "backup")(stage),
+        before=lambda stage: unused("floor")(stage) | file_from("floor backup", BACKUP)(stage),
         after=then("floor remove", "floor"),
     ),
     "floor move": writes(argument="to"),
