@@ -79,6 +79,14 @@ def main() -> None:
     print(*verdict(runs), sep="\n", file=sys.stderr)
     if not any(run.size.real for run in runs):
         print("SKIPPED: no home of real files was timed", file=sys.stderr)
+    refused = [
+        f"FAILED: `{timed.work}` on {run.home}: {timed.refusal}"
+        for run in runs
+        for timed in run.timed.values()
+        if timed.refusal
+    ]
+    if refused:
+        sys.exit("\n".join([*refused, "Give each a way to run, in bench/commands/ways.py."]))
 
 
 if __name__ == "__main__":

@@ -93,8 +93,10 @@ class Mcp:
         line = self._exchange(request)
         elapsed = time.perf_counter() - start
         result = json.loads(line).get("result")
-        if result is None or result.get("isError"):
+        if result is None:
             raise RuntimeError(f"{tool} failed: {line[:2000]!r}")
+        if result.get("isError"):
+            payload(result["structuredContent"])
         return elapsed, result["structuredContent"]
 
     def call(self, tool: str, **arguments: object) -> Json:

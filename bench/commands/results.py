@@ -29,6 +29,8 @@ class Timed:
     is_read: bool
     costs: dict[str, Cost]
     """By interface, on the long floor and for some also `on_new_floor`."""
+    refusal: str | None = None
+    """Why it has no costs."""
 
 
 def median(costs: list[Cost]) -> Cost:

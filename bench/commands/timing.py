@@ -34,10 +34,7 @@ class Effort:
 def read_registry(home: Home) -> dict[str, Json]:
     with home.mcp("--operator") as client:
         names = [it["command"] for it in client.call("help", limit=10_000)["commands"]]
-        registry = {name: client.call("describe", command=name) for name in names}
-    if gone := WAYS.keys() - registry.keys():
-        raise RuntimeError(f"there are ways to run {sorted(gone)}, but no such commands")
-    return registry
+        return {name: client.call("describe", command=name) for name in names}
 
 
 def is_read(described: Json) -> bool:
@@ -46,12 +43,9 @@ def is_read(described: Json) -> bool:
 
 def once(command: str, stage: Stage, helper: Stage) -> Cost:
     way = WAYS.get(command, Way())
-    try:
-        arguments = stage.arguments(command, way.given | way.before(helper))
-        envelope, cost = stage.interface(command, arguments)
-        way.after(helper, arguments, payload(envelope))
-    except RuntimeError as refusal:
-        raise RuntimeError(f"`{command}` was refused: see bench/commands/ways.py") from refusal
+    arguments = stage.arguments(command, way.given | way.before(helper))
+    envelope, cost = stage.interface(command, arguments)
+    way.after(helper, arguments, payload(envelope))
     return cost
 
 
@@ -93,8 +87,13 @@ def time_home(home: Home, effort: Effort) -> Iterator[Timed]:
         set_up_floor(stages[on_new_floor("mcp")])
         arena = home.command("arena", "run", "prompts.toml", "--json")
         subprocess.run(arena, check=True, capture_output=True, env=ENVIRONMENT)
+        for gone in sorted(WAYS.keys() - registry.keys()):
+            yield Timed(gone, False, {}, "it has a way to run, but is not in the registry")
         # Pages and reads come first, and so see the home as it was built.
         if effort.page_loads:
             yield from time_pages(home, backtest_id, effort.page_loads)
         for command in sorted(effort.only or registry, key=lambda it: not is_read(registry[it])):
-            yield time_command(command, stages, effort)
+            try:
+                yield time_command(command, stages, effort)
+            except RuntimeError as refusal:
+                yield Timed(command, False, {}, str(refusal))

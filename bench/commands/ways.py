@@ -1,7 +1,7 @@
 """How to run each command again and again.
 
 A command runs its declared example, as `agent` on the long floor. Only those that need more are
-here, and a refusal ends the benchmark, so a new command is either timed or noticed.
+here, and a refusal fails the benchmark, so a new command is either timed or noticed.
 """
 
 import shutil
