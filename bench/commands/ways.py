@@ -199,7 +199,7 @@ WAYS = {
         after=then("data remove", symbol="BTCUSDT", kind=None, source="binance"),
     ),
     "data synthesize": Way(after=then("data remove", "symbol", kind=None)),
-    "floor create": makes_floor(symbols=None),
+    "floor create": makes_floor(symbols=None, interval=None),
     "floor fork": Way(
         before=lambda stage: unused("floor")(stage) | {"from": newest_entry(stage)},
         after=then("floor remove", "floor"),

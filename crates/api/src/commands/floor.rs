@@ -10,14 +10,10 @@ use serde::{Deserialize, Serialize};
 use super::MOST_REASON_CHARACTERS;
 use crate::{
     Command, Context, Done, Notes, Reply, Risk, Scope, SeatKind,
+    envelope::dated,
     paging::{MOST_ROWS, take_page},
     seats,
 };
-
-/// A context floor's clock stands at 1970 until it is first told the time.
-pub(super) fn once_running(clock: Time) -> Option<Time> {
-    Some(clock).filter(|clock| *clock != Time::default())
-}
 
 #[derive(Serialize, JsonSchema)]
 pub struct FloorSummary {
@@ -58,7 +54,7 @@ impl FloorSummary {
             clock: state.charter.clock,
             venue: state.charter.venue(),
             interval: state.charter.interval,
-            now: once_running(state.now),
+            now: dated(state.now),
             ended: state.has_ended(),
             halted: state.halted,
             halt_reason: state.halt_reason.clone(),
@@ -106,7 +102,7 @@ fn terms_of(floor: &Floor, state: &FloorState, seat: &Seat) -> Result<Reply<Floo
     let charter = &state.charter;
     let terms = FloorTerms {
         summary: FloorSummary::new(floor.name(), state),
-        start: once_running(charter.start),
+        start: dated(charter.start),
         end: Some(charter.end).filter(|end| seat.trader().is_none() && *end < Time::NEVER),
         costs: charter.costs,
         law: charter.law.clone(),

@@ -7,9 +7,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, value::RawValue};
 
-use super::floor::once_running;
 use crate::{
     Command, Context, Done, Reply, Risk, Scope, SeatKind,
+    envelope::dated,
     paging::{MOST_ROWS, rows_to_fetch, try_take_page},
     seats,
 };
@@ -41,7 +41,7 @@ impl Called {
     fn new(journal: &Name, number: u64, entry: &PlainEntry) -> Self {
         Self {
             audit_id: format!("{journal}:{number}"),
-            at: once_running(entry.at),
+            at: dated(entry.at),
             seat: entry.seat.kind(),
             trader: entry.trader.clone(),
             command: entry.command.clone(),

@@ -36,7 +36,8 @@ export function Story({ floor, trader, position }: Own & { position: string }) {
               </Badge>
               <br />
               <small>
-                {story.position_id}, from <code>{story.command}</code> in{" "}
+                {story.position_id}, from {story.command && <code>{story.command}</code>}{" "}
+                {story.command && "in "}
                 <a href={here({ entry: entryOf(story.audit_id) })}>
                   entry {entryOf(story.audit_id)}
                 </a>
