@@ -11,7 +11,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from commands import homes, stand_ins
-from commands.homes import SIZES, Size
+from commands.homes import LONG, SIZES, Size
 from commands.timing import Effort, time_home
 from commands.verdict import BASELINE, Run, verdict
 from harness import ROOT, Home, fresh_home, option_parser, report
@@ -23,7 +23,7 @@ def time_size(name: str, shelf: Path, options: argparse.Namespace) -> Run:
     built = homes.kept(Home(binary, shelf / name), size, real_data)
     report("home", home=name, **built)
     del built["seed"]
-    run = Run(name, Size(**built), {})
+    run = Run(name, Size(**built), (shelf / name / f"floors/{LONG}.db").stat().st_size, {})
     only = options.only and list(dict.fromkeys([BASELINE, *options.only]))
     effort = Effort(options.rounds, options.seconds, options.long_seconds, options.page_loads, only)
     with fresh_home(binary, shelf) as scratch:

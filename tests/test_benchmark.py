@@ -32,7 +32,7 @@ def test_the_verdict_names_what_breaks_each_rule(monkeypatch):
             costs = {"mcp": long, "new_mcp": new, "cli": long + 5, "new_cli": new + 5}
             return Timed(command, True, {name: Cost(0, ms, 0) for name, ms in costs.items()})
 
-        return Run(name, SIZES[name], {row[0]: timed(*row) for row in table})
+        return Run(name, SIZES[name], SIZES[name].entries, {row[0]: timed(*row) for row in table})
 
     # A command, and its milliseconds on the tenth, on the large home and on that one's new floor.
     table = [

@@ -12,6 +12,7 @@ MOST_BASELINES = 10
 MOST_ON_A_LONG_FLOOR = 2
 # Caches, a deeper index and noise explain this much growth.
 GROWTH_SLACK = 2
+MOST_LINES = 12
 
 # Every other read is an everyday one: an agent may make it each turn, or the page each refresh.
 ERRANDS = {
@@ -38,6 +39,7 @@ NEEDS = {
     "backtest export": ("bars",),
     "chart bars": ("bars",),
     "data export": ("bars",),
+    "floor show": ("symbols",),
     "floor create": ("symbols",),
     "market symbols": ("symbols",),
     "market universe": ("symbols",),
@@ -68,6 +70,7 @@ Finding = tuple[float, str]
 class Run:
     home: str
     size: Size
+    journal_bytes: int
     timed: dict[str, Timed]
 
 
@@ -92,22 +95,26 @@ def finding(excess: float, work: str, name: str, ours: Cost, theirs: Cost, where
     return excess, f"{work}: {ratio(ours, theirs):.1f}× over {name} ({figures}), {where}"
 
 
-def allowed_growth(work: str, small: Size, large: Size) -> float:
+def allowed_growth(work: str, small: Run, large: Run) -> float:
     """A journal is read after the data, not once for each bar, so their growths do not multiply."""
-    growth = {it: getattr(large, it) / getattr(small, it) for it in NEEDS.get(work, ())}
-    return float(max(growth.pop("entries", 1), prod(growth.values())))
+    needs = NEEDS.get(work, ())
+    # By bytes, since one entry may hold thousands of bots' moves.
+    journal = large.journal_bytes / small.journal_bytes if "entries" in needs else 1
+    rest = (getattr(large.size, it) / getattr(small.size, it) for it in needs if it != "entries")
+    return float(max(journal, prod(rest)))
 
 
 def grown(run: Run, other: Run, allowed: Callable[[str], float], where: str) -> Iterator[Finding]:
     """What costs more in `run` than `allowed` times its cost in `other`.
 
-    Every cold call opens its floor. That part is charged to the baseline alone, or one slow
-    opening would name every command.
+    What every call pays, such as opening its floor, is charged to the baseline alone. Otherwise
+    one cause would name every command.
     """
-    opening = run.timed[BASELINE].costs["cli"].cpu_ms - other.timed[BASELINE].costs["cli"].cpu_ms
+    baselines = pairs(run, other, BASELINE, BASELINE)
+    dearer = {name: max(ours.cpu_ms - theirs.cpu_ms, 0) for name, ours, theirs in baselines}
     for work in run.timed:
         for name, ours, theirs in pairs(run, other, work, work):
-            shared = max(opening, 0) if name == "cli" and work != BASELINE else 0
+            shared = 0 if work == BASELINE else dearer.get(name, 0)
             excess = (ours.cpu_ms - shared) / theirs.cpu_ms / allowed(work)
             if excess >= 1:
                 yield finding(excess, work, name, ours, theirs, where)
@@ -115,7 +122,7 @@ def grown(run: Run, other: Run, allowed: Callable[[str], float], where: str) -> 
 
 def outgrown(small: Run, large: Run) -> Iterator[Finding]:
     def allowed(work: str) -> float:
-        return GROWTH_SLACK * allowed_growth(work, small.size, large.size)
+        return GROWTH_SLACK * allowed_growth(work, small, large)
 
     return grown(large, small, allowed, f"from {small.home} to {large.home}")
 
@@ -150,7 +157,8 @@ def worst_of_each(found: list[Finding]) -> list[str]:
     lines: dict[str, str] = {}
     for _, line in sorted(found, reverse=True):
         lines.setdefault(line.split(":")[0], line)
-    return list(lines.values())
+    rest = ", ".join(list(lines)[MOST_LINES:])
+    return [*list(lines.values())[:MOST_LINES], *([f"and less so: {rest}"] if rest else [])]
 
 
 def verdict(runs: list[Run]) -> Iterator[str]:

@@ -11,7 +11,7 @@ const SHOWN = 30;
 const SEVERITIES = { low: "info", medium: "warn", high: "bad", critical: "bad" } as const;
 
 interface Item {
-  time: string;
+  time: string | null;
   entry?: number;
   trader?: string;
   title: string;
@@ -62,7 +62,8 @@ export function Alerts({ floor }: { floor: string }) {
         text: text.split("\n")[0]?.replace(`Paperfloor ${floor}: `, ""),
       })),
   ];
-  items.sort((a, b) => Date.parse(b.time) - Date.parse(a.time) || (b.entry ?? 0) - (a.entry ?? 0));
+  const age = ({ time }: Item) => -Date.parse(time ?? "1970");
+  items.sort((a, b) => age(a) - age(b) || (b.entry ?? 0) - (a.entry ?? 0));
 
   const waiting = alerts.filter((alert) => alert.pending).length;
   return (
