@@ -5,7 +5,9 @@
 
 use std::ops::Range;
 
-use paperfloor_core::{MarketId, Position, Price, SCALE, Time, Wallet, float};
+use paperfloor_core::{
+    Direction, MarketId, Money, Position, Price, Quantity, SCALE, Time, Value, float,
+};
 
 use crate::{
     statistics,
@@ -26,9 +28,26 @@ pub struct Holding {
     pub worst: f64,
 }
 
+/// As much of a position as its equity depends on.
+#[derive(Clone, Copy)]
+pub struct Stake {
+    market: MarketId,
+    side: Direction,
+    quantity: Quantity,
+    cost: Value,
+    margin: Money,
+}
+
+impl Stake {
+    #[inline(always)]
+    pub fn of(&Position { market, side, quantity, cost, margin, .. }: &Position) -> Self {
+        Self { market, side, quantity, cost, margin }
+    }
+}
+
 impl Holding {
-    #[inline]
-    fn of(position: &Position) -> Self {
+    #[inline(always)]
+    fn of(position: Stake) -> Self {
         let sign = position.side.sign() as f64;
         Self {
             market: position.market,
@@ -98,7 +117,7 @@ impl Equity {
     }
 }
 
-pub struct Tracker<'a> {
+pub struct Meter<'a> {
     timeline: &'a Timeline<'a>,
     stretches: Vec<Stretch>,
     holdings: Vec<Holding>,
@@ -110,7 +129,7 @@ pub struct Tracker<'a> {
     equity: Equity,
 }
 
-impl<'a> Tracker<'a> {
+impl<'a> Meter<'a> {
     /// The curve gets up to `points` evenly spaced closes, of which the last is the final one.
     pub fn new(timeline: &'a Timeline<'a>, cash: f64, points: usize) -> Self {
         let (rows, points) = (timeline.rows(), points.min(timeline.rows()));
@@ -128,19 +147,21 @@ impl<'a> Tracker<'a> {
     }
 
     /// The wallet stood as it is from the last call's `until` to just before this one.
-    #[inline]
-    pub fn held(&mut self, wallet: &Wallet, until: Time) {
+    #[inline(always)]
+    pub fn held(&mut self, until: Time, balance: Money, stakes: impl Iterator<Item = Stake>) {
         let end = self.timeline.rows_closed_before(self.next_row, until);
-        self.hold(end, float(wallet.balance().units()), wallet.positions().iter().map(Holding::of));
+        self.hold(end, float(balance.units()), stakes.map(Holding::of));
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn hold(&mut self, end_row: usize, balance: f64, holdings: impl Iterator<Item = Holding>) {
         if end_row == self.next_row {
             return;
         }
         let first = self.holdings.len();
-        self.holdings.extend(holdings);
+        for holding in holdings {
+            self.holdings.push(holding);
+        }
         let (rows, holdings) = (self.next_row..end_row, first..self.holdings.len());
         self.stretches.push(Stretch { rows, balance, holdings });
         self.next_row = end_row;
@@ -160,6 +181,7 @@ impl<'a> Tracker<'a> {
         self.equity
     }
 
+    #[inline(never)]
     fn measure(&mut self) {
         let before = self.equity.drawdown;
         // The fall between day ends is nearly the whole fall. Knowing it first spares a losing
@@ -207,7 +229,7 @@ impl<'a> Tracker<'a> {
         for block in rows.start / BLOCK..rows.end.div_ceil(BLOCK) {
             let (mut low, mut high) = (stretch.balance, stretch.balance);
             for holding in holdings {
-                let extremes = self.timeline.closes(holding.market).extremes[block];
+                let extremes = self.timeline.closes(holding.market).extremes()[block];
                 let [one, other] = extremes.map(|price| holding.profit(price));
                 let (least, most) =
                     if holding.quantity > 0.0 { (one, other) } else { (other, one) };

@@ -13,6 +13,7 @@ mod tally;
 #[cfg(test)]
 mod tests;
 mod timeline;
+mod tracker;
 mod verdict;
 mod walk;
 

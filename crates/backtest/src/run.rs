@@ -1,6 +1,6 @@
 //! One backtest: a wallet moved by the engine, and measured.
 
-use std::ops::Range;
+use std::{ops::Range, sync::OnceLock, thread};
 
 use paperfloor_core::{
     Action, Code, Event, Fault, MarketData, Money, Position, Problem, Rules, SCALE, Time, Trade,
@@ -13,10 +13,17 @@ use paperfloor_strategy::{
 
 use crate::{
     BuyAndHold, Figures,
-    equity::{Holding, Tracker},
+    equity::{Holding, Meter},
     tally::{Tally, Totals},
     timeline::{Timeline, bars_within},
+    tracker::Tracker,
 };
+
+/// Below this, starting a thread to measure equity costs more than it saves.
+const FEWEST_ROWS_FOR_A_THREAD: usize = 1 << 17;
+
+/// Bars that stay in the processor's caches, and whose pages stay in its tables.
+const ROWS_IN_CACHE: usize = 1 << 14;
 
 const NO_BARS: Problem = Code::NOT_FOUND.problem(
     "No whole bar lies between these times.",
@@ -76,13 +83,14 @@ impl Run {
 pub struct Backtest<'a> {
     setup: Setup<'a>,
     pub(crate) timeline: Timeline<'a>,
+    held: OnceLock<BuyAndHold>,
 }
 
 impl<'a> Backtest<'a> {
     pub fn new(setup: Setup<'a>) -> Result<Self, Fault> {
         let timeline =
             Timeline::new(setup.markets, &setup.span).ok_or_else(|| NO_BARS.at("from"))?;
-        Ok(Self { setup, timeline })
+        Ok(Self { setup, timeline, held: OnceLock::new() })
     }
 
     /// From the first bar's open to the last bar's close.
@@ -97,7 +105,15 @@ impl<'a> Backtest<'a> {
 
     pub fn run(&self, plan: &Plan, detail: Detail) -> Result<Run, Fault> {
         let signals = self.signals(&Evaluator::new(self.setup.sources.to_vec()), plan)?;
-        self.follow(&signals, detail)
+        let rows = self.bars() * signals.len();
+        if rows < FEWEST_ROWS_FOR_A_THREAD || rayon::current_num_threads() == 1 {
+            return self.follow(&signals, detail);
+        }
+        thread::scope(|scope| {
+            let meanwhile = || _ = self.buy_and_hold();
+            let tracker = Tracker::beside(self.meter(detail), scope, meanwhile);
+            self.session_with(tracker, detail)?.follow_to_the_end(&signals)
+        })
     }
 
     /// Trades toward a user's own target positions.
@@ -109,15 +125,23 @@ impl<'a> Backtest<'a> {
     }
 
     pub fn buy_and_hold(&self) -> BuyAndHold {
+        self.held.get_or_init(|| self.hold()).clone()
+    }
+
+    fn hold(&self) -> BuyAndHold {
         let cash = float(self.setup.cash.units());
         let cost = cash / self.setup.markets.len() as f64;
         let holdings = self.setup.markets.iter().filter_map(|market| {
             let price = bars_within(market.bars, &self.setup.span).open.first()?.units() as f64;
             Some(Holding { market: market.id, quantity: cost / price, cost, worst: -cost })
         });
-        let mut tracker = Tracker::new(&self.timeline, cash, 0);
-        tracker.hold(self.bars(), cash, holdings);
-        BuyAndHold::new(&tracker.finish(), &self.timeline)
+        let mut meter = self.meter(Detail::default());
+        meter.hold(self.bars(), cash, holdings);
+        BuyAndHold::new(&meter.finish(), &self.timeline)
+    }
+
+    fn meter(&self, detail: Detail) -> Meter<'_> {
+        Meter::new(&self.timeline, float(self.setup.cash.units()), detail.points)
     }
 
     /// The same markets over some of these rows.
@@ -142,20 +166,54 @@ impl<'a> Backtest<'a> {
     }
 
     pub(crate) fn follow(&self, signals: &[Signals], detail: Detail) -> Result<Run, Fault> {
-        let mut session = self.session(detail)?;
-        session.follow(signals, self.span().end)?;
-        session.finish()
+        self.session(detail)?.follow_to_the_end(signals)
+    }
+
+    /// How many runs gain by going [abreast](Self::follow_abreast), and fit in memory together.
+    pub(crate) fn most_abreast(&self) -> usize {
+        let rows: usize = self.setup.sources.iter().map(|source| source.bars.len()).sum();
+        if rows > ROWS_IN_CACHE { (256 * ROWS_IN_CACHE / rows).clamp(1, 8) } else { 1 }
+    }
+
+    /// Takes several runs through each stretch of bars in turn, so that only the first of them
+    /// waits for memory.
+    pub(crate) fn follow_abreast(&self, signals: &[&[Signals]]) -> Vec<Result<Run, Fault>> {
+        let start = |at: usize| {
+            let session = self.session(Detail::default())?;
+            Ok((session.driver(signals[at]), session))
+        };
+        let mut runs: Vec<Result<_, Fault>> = (0..signals.len()).map(start).collect();
+        let rows = (ROWS_IN_CACHE / self.setup.markets.len()).max(ROWS_IN_CACHE / 8);
+        for first in (0..self.bars()).step_by(rows) {
+            let until = self.timeline.close_time(self.bars().min(first + rows) - 1);
+            for run in &mut runs {
+                if let Ok((driver, session)) = run
+                    && let Err(fault) = session.advance(driver, until)
+                {
+                    *run = Err(fault);
+                }
+            }
+        }
+        let finish = |(driver, session): (StrategyDriver, Session)| {
+            Session { refusals: driver.refusals, ..session }.finish()
+        };
+        runs.into_iter().map(|run| run.and_then(finish)).collect()
     }
 
     pub(crate) fn session(&self, detail: Detail) -> Result<Session<'_>, Fault> {
+        self.session_with(Tracker::Here(self.meter(detail)), detail)
+    }
+
+    fn session_with<'s>(
+        &'s self,
+        tracker: Tracker<'s>,
+        detail: Detail,
+    ) -> Result<Session<'s>, Fault> {
         let (Setup { markets, rules, cash, .. }, now) = (self.setup.clone(), self.span().start);
         let mut wallet = Wallet::default();
         wallet.act(&Action::Deposit { amount: cash }, now, rules, |_| None, &mut |_: &Event| {})?;
-        let tally = Tally {
-            totals: Totals::default(),
-            tracker: Tracker::new(&self.timeline, float(cash.units()), detail.points),
-            trades: detail.trades.then(Vec::new),
-        };
+        let tally =
+            Tally { totals: Totals::default(), tracker, trades: detail.trades.then(Vec::new) };
         let engine = Engine::new(markets, rules);
         Ok(Session { backtest: self, engine, wallet, now, tally, refusals: Refusals::default() })
     }
@@ -171,24 +229,40 @@ pub(crate) struct Session<'a> {
     refusals: Refusals,
 }
 
-impl Session<'_> {
-    /// Follows one set of signals for each market. A position left open by other signals is theirs.
-    pub fn follow(&mut self, signals: &[Signals], until: Time) -> Result<(), Fault> {
+impl<'a> Session<'a> {
+    fn driver<'s>(&self, signals: &'s [Signals]) -> StrategyDriver<'s>
+    where
+        'a: 's,
+    {
         let traded = self.engine.markets.iter().zip(signals);
-        let mut driver = StrategyDriver::new(traded.map(|(data, signals)| Traded {
+        StrategyDriver::new(traded.map(|(data, signals)| Traded {
             market: data.id,
             bars: data.bars,
             signals,
-        }));
+        }))
+    }
+
+    /// Follows one set of signals for each market. A position left open by other signals is theirs.
+    pub fn follow(&mut self, signals: &[Signals], until: Time) -> Result<(), Fault> {
+        let mut driver = self.driver(signals);
         driver.refusals = std::mem::take(&mut self.refusals);
         self.advance(&mut driver, until)?;
         self.refusals = driver.refusals;
         Ok(())
     }
 
+    fn follow_to_the_end(mut self, signals: &[Signals]) -> Result<Run, Fault> {
+        self.follow(signals, self.backtest.span().end)?;
+        self.finish()
+    }
+
     fn advance(&mut self, driver: &mut impl Driver, until: Time) -> Result<(), Fault> {
-        self.now =
-            self.engine.advance(&mut self.wallet, self.now..until, driver, &mut self.tally)?;
+        self.now = self.engine.advance_busily(
+            &mut self.wallet,
+            self.now..until,
+            driver,
+            &mut self.tally,
+        )?;
         Ok(())
     }
 

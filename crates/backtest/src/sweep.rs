@@ -130,19 +130,28 @@ impl<'a> Sweep<'a> {
     ) -> Result<Vec<Trial>, Fault> {
         let (total, done, failed_at) =
             (indexes.len(), AtomicUsize::new(0), AtomicUsize::new(usize::MAX));
-        let attempt = |index| {
-            if watcher.cancelled() || failed_at.load(Ordering::Relaxed) < index {
-                return None;
+        let attempt = |group: Range<usize>| {
+            if watcher.cancelled() || failed_at.load(Ordering::Relaxed) < group.start {
+                return Err(CANCELLED.into());
             }
-            let trial = self.trial(index);
-            if trial.is_err() {
-                failed_at.fetch_min(index, Ordering::Relaxed);
+            let trials = self.group(group.clone());
+            if trials.is_err() {
+                failed_at.fetch_min(group.start, Ordering::Relaxed);
             }
-            watcher.progress(done.fetch_add(1, Ordering::Relaxed) + 1, total);
-            Some(trial)
+            watcher.progress(done.fetch_add(group.len(), Ordering::Relaxed) + group.len(), total);
+            trials
         };
-        let trials: Vec<_> = indexes.into_par_iter().with_max_len(8).map(attempt).collect();
-        trials.into_iter().map(|trial| trial.unwrap_or_else(|| Err(CANCELLED.into()))).collect()
+        // Threads end together only if each has several groups.
+        let fewest_groups = 8 * (rayon::current_num_threads() - 1) + 1;
+        let size = total.div_ceil(fewest_groups).clamp(1, self.backtest.most_abreast());
+        let group = |first: usize| first..indexes.end.min(first + size);
+        let firsts = indexes.clone().into_par_iter().step_by(size).with_max_len(1);
+        let groups: Vec<_> = firsts.map(group).map(attempt).collect();
+        let mut trials = Vec::with_capacity(total);
+        for group in groups {
+            trials.extend(group?);
+        }
+        Ok(trials)
     }
 
     /// One combination over the whole span.
@@ -164,17 +173,27 @@ impl<'a> Sweep<'a> {
         self.backtest.signals(&self.evaluator, &self.search.plan(index)?)
     }
 
-    fn trial(&self, index: usize) -> Result<Trial, Fault> {
-        let signals = self.signals(index)?;
-        let run = |backtest: &Backtest| backtest.follow(&signals, Detail::default());
+    fn group(&self, indexes: Range<usize>) -> Result<Vec<Trial>, Fault> {
+        let signals: Vec<_> = indexes.map(|index| self.signals(index)).collect();
+        let sound: Vec<_> = signals.iter().map_while(|it| it.as_deref().ok()).collect();
         let score = |run: &Run| run.figures.score(self.search.rank_by);
-        let whole = run(self.backtest)?;
-        let training = self.windows.iter().flat_map(|windows| &windows.training);
-        Ok(Trial {
+        let trial = |whole: Run| Trial {
             score: score(&whole),
             blocks: Blocks::of(&whole.returns),
-            training: training.map(|span| Ok(score(&run(span)?))).collect::<Result<_, Fault>>()?,
+            training: Vec::new(),
             usable: whole.unusable().is_none(),
-        })
+        };
+        let runs = self.backtest.follow_abreast(&sound).into_iter();
+        let mut trials: Vec<_> = runs.map(|run| run.map(trial)).collect();
+        for span in self.windows.iter().flat_map(|windows| &windows.training) {
+            for (trial, run) in trials.iter_mut().zip(span.follow_abreast(&sound)) {
+                match (trial.as_mut(), run) {
+                    (Ok(trial), Ok(run)) => trial.training.push(score(&run)),
+                    (Ok(_), Err(fault)) => *trial = Err(fault),
+                    (Err(_), _) => {}
+                }
+            }
+        }
+        trials.into_iter().chain(signals.into_iter().find_map(Result::err).map(Err)).collect()
     }
 }

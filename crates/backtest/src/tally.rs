@@ -8,7 +8,7 @@ use paperfloor_core::{
 };
 use paperfloor_engine::Observer;
 
-use crate::equity::Tracker;
+use crate::tracker::Tracker;
 
 #[derive(Default)]
 pub struct Totals {
@@ -86,7 +86,7 @@ impl Observer for Tally<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn held(&mut self, wallet: &Wallet, span: Range<Time>) {
         self.tracker.held(wallet, span.end);
     }

@@ -1,9 +1,9 @@
 //! The bar closes of all traded markets on one axis of time, shared by every trial.
 
-use std::{borrow::Cow, ops::Range};
+use std::{borrow::Cow, ops::Range, sync::OnceLock};
 
 use multiversion::multiversion;
-use paperfloor_core::{Bars, Interval, MarketData, MarketId, Price, Time};
+use paperfloor_core::{Bars, Interval, MarketData, MarketId, Price, Time, row_from};
 use rayon::prelude::*;
 
 /// Rows whose lowest and highest close are kept, so that most of them need never be read.
@@ -13,8 +13,15 @@ const DAYS_A_YEAR: f64 = 365.0;
 pub struct Closes<'a> {
     /// One for each row. A gap repeats the last close; rows before the first bar hold its open.
     pub prices: Cow<'a, [Price]>,
+    extremes: OnceLock<Vec<[Price; 2]>>,
+}
+
+impl Closes<'_> {
     /// The lowest and highest of each block.
-    pub extremes: Vec<[Price; 2]>,
+    #[inline]
+    pub fn extremes(&self) -> &[[Price; 2]] {
+        self.extremes.get_or_init(|| block_extremes(&self.prices))
+    }
 }
 
 pub struct Timeline<'a> {
@@ -31,13 +38,19 @@ impl<'a> Timeline<'a> {
     /// Takes the bars that lie wholly in `span`. `None` if there are none.
     pub fn new(markets: &[MarketData<'a>], span: &Range<Time>) -> Option<Self> {
         let within = |market: &MarketData<'a>| bars_within(market.bars, span);
-        let opens = markets.iter().map(within).fold(Cow::Borrowed(&[][..]), merged);
-        let interval = markets.first().filter(|_| !opens.is_empty())?.bars.interval;
+        let first = within(markets.first()?);
+        let differs = |bars: &Bars| !is_same(bars.time, first.time);
+        let others: Vec<_> = markets[1..].par_iter().map(within).filter(differs).collect();
+        let (opens, interval) =
+            (others.into_iter().fold(first.time.into(), merged), first.interval);
+        if opens.is_empty() {
+            return None;
+        }
         let places = markets.iter().map(|market| market.id.index() + 1).max()?;
         let closes = (0..places).into_par_iter().map(|place| {
             let market = markets.iter().find(|market| market.id.index() == place);
             let prices = market.map(|market| aligned(within(market), &opens)).unwrap_or_default();
-            Closes { extremes: block_extremes(&prices), prices }
+            Closes { extremes: OnceLock::new(), prices }
         });
         let mut timeline = Self { interval, closes: closes.collect(), opens, day_ends: Vec::new() };
         let mut row = 0;
@@ -71,18 +84,14 @@ impl<'a> Timeline<'a> {
     }
 
     /// How many rows close before `time`, given that at least `known` do.
-    #[inline]
+    #[inline(always)]
     pub fn rows_closed_before(&self, known: usize, time: Time) -> usize {
         self.row_from(known, time - self.interval)
     }
 
-    #[inline]
+    #[inline(always)]
     fn row_from(&self, known: usize, open: Time) -> usize {
-        let (interval, time) = (self.interval, &self.opens[known..]);
-        // The search reads only times.
-        let rest =
-            Bars { interval, time, open: &[], high: &[], low: &[], close: &[], volume: None };
-        known + rest.row_from(open)
+        known + row_from(&self.opens[known..], self.interval, open)
     }
 
     /// Fewer than 365 where markets close at weekends, or bars are longer than a day.
@@ -97,11 +106,12 @@ pub fn bars_within<'a>(bars: Bars<'a>, span: &Range<Time>) -> Bars<'a> {
     bars.known_at(span.end).between(span.start, span.end)
 }
 
+fn is_same(one: &[Time], other: &[Time]) -> bool {
+    bytemuck::cast_slice::<_, i64>(one) == bytemuck::cast_slice::<_, i64>(other)
+}
+
 fn merged<'a>(opens: Cow<'a, [Time]>, bars: Bars<'a>) -> Cow<'a, [Time]> {
-    if opens.is_empty() {
-        return bars.time.into();
-    }
-    if bytemuck::cast_slice::<_, i64>(&opens) == bytemuck::cast_slice::<_, i64>(bars.time) {
+    if is_same(&opens, bars.time) {
         return opens;
     }
     let mut all = [&opens, bars.time].concat();

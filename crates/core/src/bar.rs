@@ -91,14 +91,7 @@ impl Bars<'_> {
     /// The first row that opens at or after `time`, or the length.
     #[inline]
     pub fn row_from(&self, time: Time) -> usize {
-        let Some(first) = self.time.first().filter(|&&first| first < time) else { return 0 };
-        // Without gaps the row follows from the time, which spares a search's cache misses.
-        let before = (time.millis() - 1).wrapping_sub(first.millis()) as u64;
-        let guess = (before / self.interval.millis() as u64 + 1).min(self.len() as u64) as usize;
-        if self.time[guess - 1] < time && self.time.get(guess).is_none_or(|&open| open >= time) {
-            return guess;
-        }
-        self.time.partition_point(|&open| open < time)
+        row_from(self.time, self.interval, time)
     }
 
     /// The bar that opens exactly at `time`.
@@ -123,6 +116,18 @@ impl Bars<'_> {
     #[inline]
     pub fn rows_known_at(&self, now: Time) -> usize {
         self.row_from((now - self.interval).next())
+    }
+
+    /// The same, and found at once if no gap lies between the row `earlier` and that one.
+    #[inline(always)]
+    pub fn rows_known_after(&self, earlier: usize, now: Time) -> usize {
+        let open = (now - self.interval).next();
+        match self.time.get(earlier) {
+            Some(&time) if time < open => {
+                earlier + row_from(&self.time[earlier..], self.interval, open)
+            }
+            _ => self.row_from(open),
+        }
     }
 
     /// These bars as one that opens at `time`.
@@ -158,6 +163,27 @@ impl Bars<'_> {
     /// From the first bar's open to the last bar's close.
     pub fn span(&self) -> Option<Range<Time>> {
         Some(*self.time.first()?..*self.time.last()? + self.interval)
+    }
+}
+
+/// The first of the rising `opens` of bars that is at or after `time`, or their number.
+#[inline(always)]
+pub fn row_from(opens: &[Time], interval: Interval, time: Time) -> usize {
+    #[cold]
+    #[inline(never)]
+    fn search(opens: &[Time], time: Time) -> usize {
+        opens.partition_point(|&open| open < time)
+    }
+    let Some(first) = opens.first().filter(|&&first| first < time) else { return 0 };
+    // Without gaps the row follows from the time, which spares a search's cache misses.
+    let before = (time.millis() - 1).wrapping_sub(first.millis()) as u64;
+    let guess = (before / interval.millis() as u64 + 1).min(opens.len() as u64) as usize;
+    if opens[guess - 1] >= time {
+        search(&opens[..guess], time)
+    } else if opens.get(guess).is_some_and(|&open| open < time) {
+        search(opens, time)
+    } else {
+        guess
     }
 }
 

@@ -1,6 +1,6 @@
 //! Products and quotients of fixed-point numbers, each rounded once in a stated direction.
 
-use std::{fmt, num::ParseIntError, str::FromStr};
+use std::{fmt, hint::cold_path, num::ParseIntError, str::FromStr};
 
 use crate::{Money, Overflow, Price, Quantity, Rate, SCALE, json_as_text};
 
@@ -11,26 +11,45 @@ pub enum Round {
     Up,
 }
 
-// Ordinary amounts fit 64 bits, where a product needs no check and a division by a constant
-// compiles to a multiplication. Each function tries that first, and falls back on `scaled`.
+// Ordinary amounts are not negative and fit 64 bits, where a product needs no check and a division
+// by a constant compiles to a multiplication. Each function tries that first, and falls back on
+// `scaled`.
+
+/// Marks a branch as the rare one, so that the others keep their values in registers.
+#[inline(always)]
+fn rarely<T>(value: T) -> T {
+    cold_path();
+    value
+}
 
 /// `a × b`.
 #[inline(always)]
 pub(crate) fn product(a: i128, b: i64) -> Result<i128, Overflow> {
-    match i64::try_from(a) {
-        Ok(a) => Ok(i128::from(a) * i128::from(b)),
-        Err(_) => scaled(a, b.into(), 1, Round::Down),
+    match (u64::try_from(a), u64::try_from(b)) {
+        (Ok(a), Ok(b)) => Ok(i128::from(a) * i128::from(b)),
+        _ => rarely(scaled(a, b.into(), 1, Round::Down)),
     }
 }
 
-/// `a ÷ divisor`, if that takes only a 64-bit division once powers of two are shifted out.
+/// `a ÷ divisor`, if `a` is not negative and that takes only a 64-bit division once powers of two
+/// are shifted out.
 #[inline(always)]
-fn short_quotient(a: i128, divisor: i64, round: Round) -> Option<i64> {
-    let (up, twos) = (i64::from(round == Round::Up), divisor.trailing_zeros());
-    let shifted = i64::try_from(a.wrapping_sub(up.into()) >> twos).ok()?;
+fn short_quotient(a: i128, divisor: i64, round: Round) -> Option<u64> {
+    let (twos, divisor) = (divisor.trailing_zeros(), divisor as u64);
+    let lift = if round == Round::Up { divisor - 1 } else { 0 };
+    // One bit is left spare, for the lift.
+    (a as u128 >> 63 >> twos == 0)
+        .then(|| ((a as u128 + u128::from(lift)) >> twos) as u64 / (divisor >> twos))
+}
+
+/// The same for either sign, with no branch on it: the sign of a profit is a coin toss.
+#[inline(always)]
+fn signed_quotient(a: i128, divisor: i64, round: Round) -> Option<i64> {
+    let up = i64::from(round == Round::Up);
+    let a = a.wrapping_sub(up.into());
     // A negative number's floor is the complement of its complement's.
-    let sign = shifted >> 63;
-    let floor = ((shifted ^ sign) as u64 / (divisor >> twos) as u64) as i64 ^ sign;
+    let sign = a >> 127;
+    let floor = short_quotient(a ^ sign, divisor, Round::Down)? as i64 ^ sign as i64;
     floor.checked_add(up)
 }
 
@@ -39,7 +58,7 @@ fn short_quotient(a: i128, divisor: i64, round: Round) -> Option<i64> {
 fn unscaled(a: i128, round: Round) -> Result<i128, Overflow> {
     match short_quotient(a, SCALE, round) {
         Some(units) => Ok(units.into()),
-        None => bounded(scaled(a, 1, SCALE.into(), round)?),
+        None => bounded(rarely(scaled(a, 1, SCALE.into(), round))?),
     }
 }
 
@@ -102,6 +121,15 @@ impl Value {
         unscaled(self.0, round).map(Money::from_units)
     }
 
+    /// [`Self::money`], rounded down, for what is as often negative as not.
+    #[inline(always)]
+    pub(crate) fn gain(self) -> Result<Money, Overflow> {
+        match signed_quotient(self.0, SCALE, Round::Down) {
+            Some(units) => Ok(Money::from_units(units.into())),
+            None => rarely(self.money(Round::Down)),
+        }
+    }
+
     /// In units of 10^-8, for statistics.
     #[inline(always)]
     #[expect(clippy::float_arithmetic, reason = "for statistics, never for a ledger")]
@@ -113,10 +141,16 @@ impl Value {
     #[inline(always)]
     pub fn times(self, rate: Rate, round: Round) -> Result<Money, Overflow> {
         let units = match short_quotient(self.0, SCALE, Round::Down) {
-            Some(whole) if i128::from(whole) * i128::from(SCALE) == self.0 => {
+            // The rest is below 10^8, so the low words tell whether there is one.
+            Some(whole) if whole.wrapping_mul(SCALE as u64) == self.0 as u64 => {
                 unscaled(product(whole.into(), rate.units())?, round)?
             }
-            _ => bounded(scaled(self.0, rate.units().into(), (SCALE * SCALE).into(), round)?)?,
+            _ => bounded(rarely(scaled(
+                self.0,
+                rate.units().into(),
+                (SCALE * SCALE).into(),
+                round,
+            ))?)?,
         };
         Ok(Money::from_units(units))
     }
@@ -170,7 +204,11 @@ pub(crate) fn share(
     whole: Quantity,
     round: Round,
 ) -> Result<i128, Overflow> {
-    if part == whole { Ok(units) } else { scaled(units, part.units(), whole.units(), round) }
+    if part == whole {
+        Ok(units)
+    } else {
+        rarely(scaled(units, part.units(), whole.units(), round))
+    }
 }
 
 impl Price {
@@ -184,8 +222,9 @@ impl Price {
     #[inline(always)]
     pub(crate) fn moved<const PER: i64>(self, change: i64, round: Round) -> Self {
         let (units, per) = (self.units(), PER * SCALE);
-        let step = short_quotient(i128::from(units) * i128::from(change), per, round);
+        let step = signed_quotient(i128::from(units) * i128::from(change), per, round);
         let step = step.unwrap_or_else(|| {
+            cold_path();
             let step = scaled(units.into(), change.into(), per.into(), round).unwrap_or_default();
             step.clamp(i64::MIN.into(), i64::MAX.into()) as i64
         });
@@ -209,7 +248,8 @@ mod tests {
     fn quotients_round_toward_the_named_infinity() {
         for (a, down, up) in [(7, 1, 2), (-7, -2, -1), (12, 2, 2), (-12, -2, -2), (0, 0, 0)] {
             for (round, expected) in [(Round::Down, down), (Round::Up, up)] {
-                assert_eq!(short_quotient(a, 6, round), Some(expected));
+                assert_eq!(signed_quotient(a, 6, round), Some(expected));
+                assert_eq!(short_quotient(a, 6, round), (a >= 0).then_some(expected as u64));
                 assert_eq!(scaled(a, 1, 6, round), Ok(expected.into()));
             }
         }
@@ -218,14 +258,18 @@ mod tests {
     #[test]
     fn short_and_long_paths_agree_at_every_size() {
         let sizes = (0..33).flat_map(|power| [-7, 1, 3].map(|digit| digit * 10_i128.pow(power)));
+        let sizes = sizes.chain((60..76).flat_map(|power| [1 << power, -1 << power]));
         for units in sizes.flat_map(|units| [units - 1, units, units + 1]) {
             let long =
                 |times, divisor, round| scaled(units, times, divisor, round).map(Money::from_units);
             for round in [Round::Down, Round::Up] {
                 assert_eq!(Value(units).money(round), long(1, 10_i128.pow(8), round));
-                let fee = Value(units).times(Rate::from_units(-45_001), round);
-                assert_eq!(fee, long(-45_001, 10_i128.pow(16), round));
+                for rate in [-45_001, 45_001] {
+                    let fee = Value(units).times(Rate::from_units(rate), round);
+                    assert_eq!(fee, long(rate.into(), 10_i128.pow(16), round));
+                }
             }
+            assert_eq!(Value(units).gain(), long(1, 10_i128.pow(8), Round::Down));
             assert_eq!(Value(units).margin(Rate::whole(3)), long(1, 300_000_000, Round::Up));
         }
     }

@@ -146,8 +146,16 @@ pub struct Exits {
 }
 
 impl Exits {
+    #[inline(always)]
+    pub(crate) fn is_empty(&self) -> bool {
+        matches!(
+            self,
+            Self { stop_loss: None, take_profit: None, trailing_stop: None, time_stop: None }
+        )
+    }
+
     /// The nearer of the fixed stop and the trailing stop.
-    #[inline]
+    #[inline(always)]
     pub fn stop(&self, direction: Direction) -> Option<Price> {
         let Some(trail) = &self.trailing_stop else { return self.stop_loss };
         let trailing = trail.trigger(direction);

@@ -80,10 +80,12 @@ pub struct Problem {
 }
 
 impl Problem {
+    #[cold]
     pub fn at(self, field_path: impl Into<String>) -> Fault {
         Fault::from(self).at(field_path)
     }
 
+    #[cold]
     pub fn with(self, name: &str, value: impl Serialize) -> Fault {
         Fault::from(self).with(name, value)
     }
@@ -102,6 +104,7 @@ struct Occurrence {
 
 impl Fault {
     /// Names the argument at fault, such as `law.max_leverage`.
+    #[cold]
     pub fn at(mut self, field_path: impl Into<String>) -> Self {
         self.0.field_path = Some(field_path.into());
         self
@@ -114,6 +117,7 @@ impl Fault {
     }
 
     /// Adds something that the caller needs in order to succeed next time.
+    #[cold]
     pub fn with(mut self, name: &str, value: impl Serialize) -> Self {
         self.0.details.insert(name.into(), serde_json::to_value(value).unwrap_or_default());
         self

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Code, Fault, Market, Money, Price, Problem, Quantity, Rate, Round, Symbol, Value};
+use crate::{Code, Fault, Market, Money, Price, Problem, Quantity, Rate, Round, Symbol};
 
 const BAD_RULES: Problem = Code::INVALID_ARGUMENT.problem(
     "The instrument's rules cannot be traded on.",
@@ -100,21 +100,17 @@ impl Instrument {
     }
 
     /// The size rounded down to the step.
-    #[inline]
+    #[inline(always)]
     pub fn on_step(&self, quantity: Quantity) -> Quantity {
         let (units, step) = (quantity.units(), self.step_size.units());
         let excess = match (u64::try_from(units), u64::try_from(step)) {
             (_, Ok(1)) => 0,
             (Ok(units), Ok(step)) => (units % step).into(),
-            _ => units.rem_euclid(step),
+            _ => {
+                std::hint::cold_path();
+                units.rem_euclid(step)
+            }
         };
         Quantity::from_units(units - excess)
-    }
-}
-
-impl Bracket {
-    #[inline]
-    pub(crate) fn holds(&self, notional: Value) -> bool {
-        notional.money(Round::Up).is_ok_and(|notional| notional <= self.cap)
     }
 }

@@ -24,7 +24,7 @@ mod venue;
 mod wallet;
 
 pub use action::{Action, Book, BookLevel, OrderRequest, Outcome};
-pub use bar::{Bar, BarColumns, Bars, FundingEvent};
+pub use bar::{Bar, BarColumns, Bars, FundingEvent, row_from};
 pub use costs::{Costs, Liquidity, in_range};
 pub use event::{
     CancelReason, Cause, Event, Fill, FillRule, Funding, Opening, OrderProgress, Trade,

@@ -23,6 +23,7 @@ const TOO_LARGE: Problem = Code::LIMIT_EXCEEDED
 pub struct Overflow;
 
 impl From<Overflow> for Fault {
+    #[cold]
     fn from(_: Overflow) -> Self {
         TOO_LARGE.into()
     }
@@ -106,6 +107,9 @@ pub fn float(units: i128) -> f64 {
     #[inline(never)]
     fn wide(units: i128) -> f64 {
         units as f64
+    }
+    if let Ok(units) = i64::try_from(units) {
+        return units as f64;
     }
     // Below 2^85 both parts are exact, so their sum is rounded once, as the cast is.
     match i32::try_from(units >> 54) {

@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Cause, Exits, FillRule, MarketId, Money, Overflow, Price, Quantity, Rate, Round, Side, Time,
-    Value, order::counted_id,
+    Cause, Exits, FillRule, MarketId, Money, Overflow, Price, Quantity, Rate, Side, Time, Value,
+    order::counted_id,
 };
 
 counted_id! {
@@ -67,7 +67,7 @@ impl Direction {
             Self::Long => worth.minus(cost),
             Self::Short => cost.minus(worth),
         }?
-        .money(Round::Down)
+        .gain()
     }
 }
 

@@ -31,8 +31,24 @@ impl Time {
     }
 
     /// One millisecond later: the first instant after this one.
+    #[inline(always)]
     pub const fn next(self) -> Self {
-        Self(self.0.saturating_add(1))
+        self.later(1)
+    }
+
+    /// Saturates, by a branch that is never taken, which costs less than doing so without one.
+    #[inline(always)]
+    const fn later(self, millis: i64) -> Self {
+        match self.0.checked_add(millis) {
+            Some(sum) => Self(sum),
+            None => Self::end_of_range(millis),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    const fn end_of_range(toward: i64) -> Self {
+        Self(if toward < 0 { i64::MIN } else { i64::MAX })
     }
 
     /// Reads a Unix stamp in seconds, milliseconds, microseconds or nanoseconds. From 1980 to
@@ -62,7 +78,7 @@ impl Add<Interval> for Time {
 
     #[inline]
     fn add(self, interval: Interval) -> Self {
-        Self(self.0.saturating_add(interval.0))
+        self.later(interval.0)
     }
 }
 
@@ -71,7 +87,7 @@ impl Sub<Interval> for Time {
 
     #[inline]
     fn sub(self, interval: Interval) -> Self {
-        Self(self.0.saturating_sub(interval.0))
+        self.later(interval.0.wrapping_neg())
     }
 }
 

@@ -7,7 +7,7 @@ use paperfloor_core::{
 };
 
 use crate::{
-    Driver, Observer, Turn,
+    Changed, Driver, Observer, Soonest, Turn,
     cursor::{Cursor, Work},
     observer::inlined,
 };
@@ -15,6 +15,9 @@ use crate::{
 /// With several markets, each is scanned this many bars past need, so that a busy one does not
 /// make the others restart their scans at every wake.
 const LOOK_AHEAD: usize = 64;
+
+/// Markets, each with its cursor.
+type Followed<'c, 'a> = (&'c mut [Cursor], &'a [MarketData<'a>]);
 
 /// How an advance moves. The default skips quiet bars and runs to the end.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -42,6 +45,7 @@ impl<'a> Engine<'a> {
     /// Moves the clock from `span.start` to `span.end`, and returns the time reached. It settles
     /// the bars that close, and wakes the driver, after the start and up to and with the end, so
     /// an advance split anywhere gives the same fills. After an error, discard the wallet.
+    #[inline(never)]
     pub fn advance(
         &self,
         wallet: &mut Wallet,
@@ -49,37 +53,76 @@ impl<'a> Engine<'a> {
         driver: &mut impl Driver,
         observer: &mut impl Observer,
     ) -> Result<Time, Fault> {
-        let mut cursors: Vec<_> = self.markets.iter().map(|_| Cursor::NEW).collect();
-        let mut sessions = Vec::new();
+        let mut cursors: Vec<_> = self.markets.iter().map(|_| Cursor::new()).collect();
+        self.run((&mut cursors, self.markets), wallet, span, driver, observer)
+    }
+
+    /// The same, with the loop compiled a second time for a lone market. That is
+    /// quicker, and worth its code only where trades are very many.
+    pub fn advance_busily(
+        &self,
+        wallet: &mut Wallet,
+        span: Range<Time>,
+        driver: &mut impl Driver,
+        observer: &mut impl Observer,
+    ) -> Result<Time, Fault> {
+        match self.markets {
+            lone @ [_] => self.run((&mut [Cursor::new()], lone), wallet, span, driver, observer),
+            _ => self.advance(wallet, span, driver, observer),
+        }
+    }
+
+    #[inline(always)]
+    fn run(
+        &self,
+        (cursors, markets): Followed<'_, 'a>,
+        wallet: &mut Wallet,
+        span: Range<Time>,
+        driver: &mut impl Driver,
+        observer: &mut impl Observer,
+    ) -> Result<Time, Fault> {
+        let (mut sessions, mut changed, mut trails) = (Vec::new(), Changed::ALL, false);
         let (mut now, mut end) = (span.start, span.end.max(span.start));
         let (mut unreported, mut earliest_wake) = (now.next(), now.next());
         loop {
-            let wake = driver.next_wake(wallet, earliest_wake).max(earliest_wake);
+            let wake = driver.next_wake_after(changed, wallet, earliest_wake).max(earliest_wake);
+            changed = Changed::NONE;
             let bound = wake.min(end);
             let due = match bound > now {
-                true => self.next_due(&mut cursors, wallet, now, bound),
-                false => Time::NEVER,
+                true => self.next_due((cursors, markets), wallet, now, bound, &mut trails),
+                false => Soonest::NONE,
             };
-            if due <= bound && due < Time::NEVER {
+            if due.time <= bound && due.time < Time::NEVER {
+                let (due, places) = (due.time, if markets.len() == 1 { 0..1 } else { due.places });
                 if unreported < due {
                     observer.held(wallet, unreported..due);
                 }
                 (now, unreported, earliest_wake) = (due, due, due);
-                let filled = self.settle(&mut cursors, &mut sessions, wallet, now, observer)?;
+                let filled;
+                (filled, changed) = self.settle(
+                    (&mut cursors[places.clone()], &markets[places]),
+                    &mut sessions,
+                    wallet,
+                    now,
+                    observer,
+                )?;
                 if filled && self.pace.stop_at_fill {
                     end = now;
                 }
                 continue;
             }
             now = bound;
-            for (cursor, data) in cursors.iter_mut().zip(self.markets) {
-                cursor.catch_up(data, wallet, now);
+            if trails {
+                for (cursor, data) in cursors.iter_mut().zip(markets) {
+                    cursor.catch_up(data, wallet, now);
+                }
             }
             if wake > end || wake >= Time::NEVER {
                 break;
             }
-            driver.act(&mut Turn { engine: self, wallet, observer, cursors: &mut cursors, now })?;
-            earliest_wake = now.next();
+            let mut turn = Turn { engine: self, wallet, observer, cursors, now, changed };
+            driver.act(&mut turn)?;
+            (changed, earliest_wake) = (turn.changed, now.next());
         }
         if unreported <= now {
             observer.held(wallet, unreported..now.next());
@@ -89,30 +132,42 @@ impl<'a> Engine<'a> {
     }
 
     /// The first time after `now` at which any market needs settling; past `bound` if none does.
+    /// Sets `trails` on meeting a trailing stop.
     #[inline(always)]
-    fn next_due(&self, cursors: &mut [Cursor], wallet: &Wallet, now: Time, bound: Time) -> Time {
+    fn next_due(
+        &self,
+        (cursors, markets): Followed,
+        wallet: &Wallet,
+        now: Time,
+        bound: Time,
+        trails: &mut bool,
+    ) -> Soonest {
         let ahead = if cursors.len() > 1 { LOOK_AHEAD } else { 0 };
-        let mut first = Time::NEVER;
-        for (cursor, data) in cursors.iter_mut().zip(self.markets) {
-            if cursor.stale {
+        let mut first = Soonest::NONE;
+        for (place, cursor) in cursors.iter_mut().enumerate() {
+            let bound = bound.min(first.time);
+            if cursor.due() <= bound {
+                let data = &markets[place];
                 cursor.refresh(data, wallet, now, self.pace.step_every_bar);
+                cursor.look(data, now, bound, ahead);
+                *trails |= cursor.has_trail();
             }
-            first = first.min(cursor.due(data, now, bound.min(first), ahead));
+            first.see(place, cursor.due());
         }
         first
     }
 
-    /// Settles the markets that are due at `time`, and says whether anything filled.
+    /// Settles the markets that are due at `time`. Says whether anything filled, and which they were.
     #[inline(always)]
     fn settle(
         &self,
-        cursors: &mut [Cursor],
+        (cursors, markets): Followed<'_, 'a>,
         sessions: &mut Vec<Session<'a>>,
         wallet: &mut Wallet,
         time: Time,
         observer: &mut impl Observer,
-    ) -> Result<bool, Overflow> {
-        let mut filled = false;
+    ) -> Result<(bool, Changed), Overflow> {
+        let (mut filled, mut changed) = (false, Changed::NONE);
         let sink = &mut inlined(
             #[inline(always)]
             |event| {
@@ -120,25 +175,50 @@ impl<'a> Engine<'a> {
                 observer.record(event);
             },
         );
-        sessions.clear();
-        for (cursor, data) in cursors.iter_mut().zip(self.markets) {
+        let is_alone = cursors.len() == 1;
+        for (cursor, data) in cursors.iter_mut().zip(markets) {
+            if cursor.due() != time {
+                continue;
+            }
             match cursor.work(data, time) {
-                None => continue,
-                Some(Work::Bar { row, funding }) => {
+                Work::Bar { row, funding } => {
                     cursor.catch_up(data, wallet, time - data.bars.interval);
-                    sessions.push(Session::closed(data, row, funding));
+                    // For one session, every search among them compiles to a comparison.
+                    match is_alone {
+                        true => wallet.settle(
+                            &mut [Session::closed(data, row, funding)],
+                            self.rules,
+                            sink,
+                        )?,
+                        false => sessions.push(Session::closed(data, row, funding)),
+                    }
                 }
-                Some(Work::Gap(funding)) => {
+                Work::Gap(funding) => {
                     cursor.catch_up(data, wallet, time);
                     for event in funding {
                         wallet.settle_gap(data, event, self.rules, sink)?;
                     }
                 }
             }
-            cursor.stale = true;
+            cursor.make_stale();
+            changed.add(data.id);
         }
+        if !sessions.is_empty() {
+            self.settle_together(sessions, wallet, sink)?;
+        }
+        Ok((filled, changed))
+    }
+
+    #[cold]
+    fn settle_together(
+        &self,
+        sessions: &mut Vec<Session>,
+        wallet: &mut Wallet,
+        sink: &mut impl FnMut(&Event),
+    ) -> Result<(), Overflow> {
         wallet.settle(sessions, self.rules, sink)?;
-        Ok(filled)
+        sessions.clear();
+        Ok(())
     }
 
     /// Where a market stands in `markets`.

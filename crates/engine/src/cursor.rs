@@ -1,14 +1,17 @@
 //! How far one market is known to be quiet for one wallet.
 
-use std::ops::Range;
+use std::{cell::Cell, ops::Range};
 
-use paperfloor_core::{Direction, FundingEvent, MarketData, Time, WakeBand, Wallet};
+use paperfloor_core::{Direction, FundingEvent, MarketData, Price, Time, WakeBand, Wallet};
 
 use crate::scan::{quiet_bars, quiet_trades};
 
+/// Due before every time, since the band must be asked for again.
+const STALE: Time = Time::from_millis(i64::MIN);
+
 pub(crate) struct Cursor {
-    /// Set by any event in the market: the band must be asked for again.
-    pub stale: bool,
+    /// The market needs nothing before this time, so other markets' events pass it by.
+    due: Cell<Time>,
     band: WakeBand,
     /// The rows before this one are quiet, and the band's trailing stop has followed them.
     scanned: usize,
@@ -19,7 +22,7 @@ pub(crate) struct Cursor {
     /// Whether the bar at `scanned` closes at `clear_until` and must be settled.
     found: bool,
     /// The last time looked up, and how many bars had closed by then.
-    known: (Time, usize),
+    known: Cell<(Time, usize)>,
     /// The next funding event, and the time at which it is settled.
     funding: (usize, Time),
 }
@@ -31,55 +34,84 @@ pub(crate) enum Work<'a> {
 }
 
 impl Cursor {
-    pub const NEW: Self = Self {
-        stale: true,
-        band: WakeBand::OPEN,
-        scanned: 0,
-        followed: 0,
-        clear_until: Time::EARLIEST,
-        found: false,
-        known: (Time::EARLIEST, 0),
-        funding: (0, Time::EARLIEST),
-    };
-
-    #[inline(always)]
-    pub fn rows_known_at(&mut self, data: &MarketData, now: Time) -> usize {
-        if self.known.0 != now {
-            self.known = (now, data.bars.rows_known_at(now));
+    pub fn new() -> Self {
+        Self {
+            due: STALE.into(),
+            band: WakeBand::OPEN,
+            scanned: 0,
+            followed: 0,
+            clear_until: Time::EARLIEST,
+            found: false,
+            known: (Time::EARLIEST, 0).into(),
+            funding: (0, Time::EARLIEST),
         }
-        self.known.1
     }
 
-    /// Starts again from the first bar that closes after `now`.
+    /// For any event in the market.
+    #[inline(always)]
+    pub fn make_stale(&self) {
+        self.due.set(STALE);
+    }
+
+    #[inline(always)]
+    pub fn due(&self) -> Time {
+        self.due.get()
+    }
+
+    #[inline(always)]
+    pub fn has_trail(&self) -> bool {
+        self.band.trail.is_some()
+    }
+
+    #[inline(always)]
+    fn rows_known_at(&self, data: &MarketData, now: Time) -> usize {
+        let (time, mut rows) = self.known.get();
+        if time != now {
+            rows = data.bars.rows_known_after(rows.saturating_sub(1), now);
+            self.known.set((now, rows));
+        }
+        rows
+    }
+
+    #[inline(always)]
+    pub fn last_price(&self, data: &MarketData, now: Time) -> Option<Price> {
+        Some(data.bars.close[self.rows_known_at(data, now).checked_sub(1)?])
+    }
+
+    /// If it is stale, starts again from the first bar that closes after `now`.
     #[inline(always)]
     pub fn refresh(&mut self, data: &MarketData, wallet: &Wallet, now: Time, every_bar: bool) {
-        (self.stale, self.found) = (false, false);
-        if wallet.is_idle(data.id) && !every_bar {
-            (self.band, self.clear_until) = (WakeBand::OPEN, Time::NEVER);
+        if self.due() != STALE {
             return;
         }
-        let row = self.rows_known_at(data, now);
-        (self.scanned, self.followed, self.clear_until) = (row, row, now);
-        self.band = match every_bar {
-            true => WakeBand::SHUT,
-            false => wallet.wake_band(data.id, data.bars.time.get(row).copied().unwrap_or(now)),
-        };
+        (self.band, self.found) = (WakeBand::OPEN, false);
+        match every_bar {
+            true => self.band = WakeBand::SHUT,
+            false => self.band.narrow(wallet, data.id, || {
+                *data.bars.time.get(data.bars.rows_known_at(now)).unwrap_or(&now)
+            }),
+        }
         // No bar leaves an open band, so there is nothing to scan for.
-        if self.band == (WakeBand { holds: true, ..WakeBand::OPEN }) {
+        if self.band.until == Time::NEVER
+            && self.band == (WakeBand { holds: self.band.holds, ..WakeBand::OPEN })
+        {
             self.clear_until = Time::NEVER;
+        } else {
+            let row = self.rows_known_at(data, now);
+            (self.scanned, self.followed, self.clear_until) = (row, row, now);
         }
     }
 
-    /// The next time at which the market needs settling. A time past `bound` means only that
-    /// there is none up to it. `ahead` rows past the bound are scanned too, to be asked less often.
+    /// Finds when the market is next due. A time past `bound` means only that there is none up to
+    /// it. `ahead` rows past the bound are scanned too, to be asked less often.
     #[inline(always)]
-    pub fn due(&mut self, data: &MarketData, now: Time, bound: Time, ahead: usize) -> Time {
+    pub fn look(&mut self, data: &MarketData, now: Time, bound: Time, ahead: usize) {
         let funding = if self.band.holds { self.funding_due(data, now) } else { Time::NEVER };
         let bound = bound.min(funding);
-        if !self.found && self.clear_until <= bound {
+        if !self.found && self.clear_until <= bound && self.clear_until < Time::NEVER {
             self.scan(data, bound, ahead);
         }
-        self.clear_until.min(funding)
+        self.due.set(self.clear_until.min(funding));
     }
 
     #[inline(always)]
@@ -110,40 +142,35 @@ impl Cursor {
         self.funding.1
     }
 
-    /// What must be settled at `time`, if anything.
+    /// What must be settled at `time`, when it is due.
     #[inline(always)]
-    pub fn work<'a>(&mut self, data: &MarketData<'a>, time: Time) -> Option<Work<'a>> {
-        let woken = self.found && self.clear_until == time;
-        if !woken && !self.band.holds {
-            return None;
-        }
+    pub fn work<'a>(&mut self, data: &MarketData<'a>, time: Time) -> Work<'a> {
         let just_before = Time::from_millis(time.millis() - 1);
         let mut funding: &[FundingEvent] = &[];
         if self.funding_due(data, just_before) == time {
             let pending = &data.funding[self.funding.0..];
             funding = &pending[..pending.iter().take_while(|event| event.time <= time).count()];
-        } else if !woken {
-            return None;
         }
-        if woken {
-            self.known = (time, self.scanned + 1);
+        if self.found && self.clear_until == time {
+            self.known.set((time, self.scanned + 1));
+            return Work::Bar { row: self.scanned, funding };
         }
-        let closes_now = |&row: &usize| woken || data.bars.time[row] + data.bars.interval == time;
+        let closes_now = |&row: &usize| data.bars.time[row] + data.bars.interval == time;
         let row = self.rows_known_at(data, time).checked_sub(1).filter(closes_now);
-        Some(row.map_or(Work::Gap(funding), |row| Work::Bar { row, funding }))
+        row.map_or(Work::Gap(funding), |row| Work::Bar { row, funding })
     }
 
     /// Moves the wallet's trailing stop over the skipped bars that have closed by `time`.
     #[inline(always)]
     pub fn catch_up(&mut self, data: &MarketData, wallet: &mut Wallet, time: Time) {
-        if self.band.trail.is_some() && !self.stale {
+        if self.has_trail() && self.due() != STALE {
             self.follow(data, wallet, time);
         }
     }
 
     fn follow(&mut self, data: &MarketData, wallet: &mut Wallet, time: Time) {
         let Some((side, trail)) = self.band.trail else { return };
-        let rows = self.followed..data.bars.rows_known_at(time).max(self.followed);
+        let rows = self.followed..self.rows_known_at(data, time).max(self.followed);
         self.followed = rows.end;
         let best = match side {
             _ if rows.end == self.scanned => Some(&trail.best),
@@ -172,6 +199,7 @@ fn quiet_rows(data: &MarketData, rows: Range<usize>, band: &mut WakeBand) -> usi
     quiet_trades(&low[..fewer], &high[..fewer], band)
 }
 
+#[cold]
 fn next_funding(data: &MarketData, now: Time) -> (usize, Time) {
     let bars = &data.bars;
     let settled = bars.time.get(bars.rows_known_at(now)).map_or(now, |&open| open.min(now));

@@ -5,8 +5,10 @@ mod cursor;
 mod driver;
 mod observer;
 mod scan;
+mod soonest;
 
 pub use advance::{Engine, Pace};
-pub use driver::{Driver, NoDriver, Turn};
+pub use driver::{Changed, Driver, NoDriver, Turn};
 pub use observer::Observer;
 pub use paperfloor_core::MarketData;
+pub use soonest::Soonest;

@@ -2,14 +2,9 @@
 
 use std::{borrow::Cow, collections::BTreeMap, convert::Infallible, fmt, str::FromStr};
 
-use paperfloor_core::{Code, Fault, Market, Money, NumberError, Problem, SCALE, json_as_text};
+use paperfloor_core::{Market, Money, NumberError, SCALE, json_as_text};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize, Serializer};
-
-const NOT_A_STRATEGY: Problem = Code::INVALID_ARGUMENT.problem(
-    "The text is not a strategy in TOML.",
-    "Mend what `details` points at; `strategy reference` shows the format.",
-);
 
 /// Rules that say when to enter and leave a position. `strategy reference` teaches the language.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -43,13 +38,6 @@ pub struct Strategy {
 }
 
 impl Strategy {
-    pub fn from_toml(text: &str) -> Result<Self, Fault> {
-        toml::from_str(text).map_err(|error: toml::de::Error| {
-            let line = error.span().map(|span| text[..span.start].split('\n').count());
-            NOT_A_STRATEGY.with("cause", error.message()).with("line", line)
-        })
-    }
-
     pub fn title(&self) -> &str {
         self.name.as_deref().unwrap_or("strategy")
     }

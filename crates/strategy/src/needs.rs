@@ -29,6 +29,18 @@ pub struct Needs {
     pub volume: bool,
     /// Bars of the run's interval that must come before one on which every rule is ready.
     pub warm_up_bars: u64,
+    /// Bars of the run's interval before which history changes no value. `None` where a rule
+    /// never forgets, as a running sum does not.
+    pub reach_bars: Option<u64>,
+}
+
+const FOR_EVER: u64 = u64::MAX;
+
+/// What a node needs of the past, in bars of the run's interval.
+#[derive(Clone, Copy, Default)]
+struct Past {
+    warm_up: u64,
+    reach: u64,
 }
 
 impl Needs {
@@ -37,19 +49,30 @@ impl Needs {
         interval: Interval,
     ) -> Result<Self, Fault> {
         let (mut needs, mut seen) = (Self::default(), HashMap::new());
-        for root in roots {
-            needs.warm_up_bars = needs.visit(root, interval, &mut seen).max(needs.warm_up_bars);
-        }
+        let Past { warm_up, reach } = needs.visit_all(roots, interval, &mut seen);
+        (needs.warm_up_bars, needs.reach_bars) = (warm_up, (reach < FOR_EVER).then_some(reach));
         match needs.intervals.iter().find(|&&higher| !interval.divides(higher)) {
             Some(higher) => Err(FINER_INTERVAL.with("higher", higher).with("interval", interval)),
             None => Ok(needs),
         }
     }
 
-    /// Notes what a node reads, and gives its warm-up.
-    fn visit(&mut self, node: &Node, interval: Interval, seen: &mut HashMap<NodeId, u64>) -> u64 {
-        if let Some(&warm_up) = seen.get(&node.id) {
-            return warm_up;
+    fn visit_all<'n>(
+        &mut self,
+        nodes: impl IntoIterator<Item = &'n Arc<Node>>,
+        interval: Interval,
+        seen: &mut HashMap<NodeId, Past>,
+    ) -> Past {
+        nodes.into_iter().fold(Past::default(), |most, node| {
+            let Past { warm_up, reach } = self.visit(node, interval, seen);
+            Past { warm_up: warm_up.max(most.warm_up), reach: reach.max(most.reach) }
+        })
+    }
+
+    /// Notes what a node reads.
+    fn visit(&mut self, node: &Node, interval: Interval, seen: &mut HashMap<NodeId, Past>) -> Past {
+        if let Some(&past) = seen.get(&node.id) {
+            return past;
         }
         self.symbols.extend(node.frame.symbol.clone());
         self.intervals.extend(node.frame.interval);
@@ -68,9 +91,16 @@ impl Needs {
             Op::Align => 2 * (bar(&node.inputs[0]) - 1),
             _ => 0,
         };
-        let inputs = node.inputs.iter().map(|input| self.visit(input, interval, seen));
-        let warm_up = own + inputs.max().unwrap_or(0);
-        seen.insert(node.id, warm_up);
-        warm_up
+        let own_reach = match &node.op {
+            Op::Indicator(indicator) => indicator
+                .reach(node.frame.interval.unwrap_or(interval))
+                .map_or(FOR_EVER, |bars| bars * bar(node)),
+            Op::ValueWhen(_) | Op::Field(Field::Index) => FOR_EVER,
+            _ => own,
+        };
+        let Past { warm_up, reach } = self.visit_all(&node.inputs, interval, seen);
+        let past = Past { warm_up: warm_up + own, reach: reach.saturating_add(own_reach) };
+        seen.insert(node.id, past);
+        past
     }
 }

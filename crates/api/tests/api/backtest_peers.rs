@@ -39,7 +39,7 @@ fn seeded_bars() -> BarColumns {
 /// Takes the 20/50 run, and the best of the peers' 400-way sweeps without and with stops.
 fn agrees(home: &TestHome, expected: [(Value, Printed); 3]) {
     let example = include_str!("../../../../examples/strategies/sma-cross.toml");
-    let mut strategy = json!(Strategy::from_toml(example).unwrap());
+    let mut strategy = json!(toml::from_str::<Strategy>(example).unwrap());
     let stops = json!({"stop_loss_pct": 1, "take_profit_pct": 2});
     for ((params, printed), exits) in expected.into_iter().zip([json!({}), json!({}), stops]) {
         strategy["exits"] = exits;

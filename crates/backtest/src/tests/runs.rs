@@ -142,3 +142,15 @@ fn markets_that_close_at_weekends_have_fewer_periods_a_year() {
     let periods = |bars| World::new([bars], json!({})).run(&buy_low_sell_high(), 0).periods_a_year;
     assert_eq!((periods(every_day), periods(weekdays)), (365.0, 261.0));
 }
+
+#[test]
+fn a_long_run_measures_the_same_beside_its_trading_as_on_one_thread() {
+    let world = World::new((0..2).map(|seed| walk(seed, Interval::MINUTE, 66_000, 0.0)), json!({}));
+    let strategy = sma_cross(json!({"params": {"fast": 5, "slow": 30}}));
+    let [alone, beside] = [1, 2].map(|threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| world.run(&strategy, 50))
+    });
+    assert!(alone.figures.trades > 2048, "stretches are handed over more than once");
+    assert_eq!((alone.figures, alone.equity_curve), (beside.figures, beside.equity_curve));
+}

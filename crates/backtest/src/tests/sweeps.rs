@@ -102,3 +102,18 @@ fn a_walk_forward_chooses_on_the_past_alone() {
     let compounded = folds.iter().map(|fold| 1.0 + fold.total_return).product::<f64>() - 1.0;
     assert!(folds.len() == 3 && (compounded - figures.total_return).abs() < 1e-9);
 }
+
+#[test]
+fn trials_that_go_abreast_score_as_they_do_alone() {
+    let world = World::new([walk(3, Interval::MINUTE, 35_000, 0.0)], json!({}));
+    let strategy = sma_cross(json!({"exits": {"trailing_stop_pct": 4}}));
+    let search = search(&strategy, json!({"fast": [20, 30, 40], "slow": [200]}));
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    world.backtest(|backtest| {
+        let sweep = Sweep::new(backtest, &search).unwrap();
+        for (index, trial) in pool.install(|| sweep.trials(0..3, &())).unwrap().iter().enumerate() {
+            let alone = sweep.run(index, Detail::default()).unwrap().figures.score(search.rank_by);
+            assert_eq!(json!(trial)["score"], json!(alone));
+        }
+    });
+}

@@ -64,7 +64,9 @@ impl Wallet {
     ) -> Result<Option<Outcome>, Fault> {
         let status = match book {
             Some(book) if order.order_type != OrderType::Stop => {
-                self.atomically(rules, sink, |clerk| Ok(clerk.walk(order, book)?))?
+                // A copy, so that the usual order needs no place in memory before the wallet's.
+                let order = *order;
+                self.atomically(rules, sink, move |clerk| Ok(clerk.walk(&order, book)?))?
             }
             _ => {
                 Clerk { wallet: self, rules, sink }.place(order);
@@ -93,6 +95,7 @@ impl Wallet {
     }
 
     /// Runs work that fills as it goes on a copy, so that a failure halfway changes nothing.
+    #[cold]
     pub(super) fn atomically<T>(
         &mut self,
         rules: Rules,
@@ -150,6 +153,7 @@ impl Position {
 
 impl<S: FnMut(&Event)> Clerk<'_, S> {
     /// The actions that place no order of the caller's.
+    #[cold]
     fn manage(
         &mut self,
         action: &Action,
@@ -231,15 +235,16 @@ impl<S: FnMut(&Event)> Clerk<'_, S> {
         if let (None, Some(position_id)) = (&order.entry, order.position_id)
             && !self.wallet.orders.is_empty()
         {
-            self.make_way(order, position_id);
+            self.make_way(*order, position_id);
         }
         self.emit(&Event::OrderPlaced(*order));
     }
 
     /// Cancels what a new reducing order replaces.
-    fn make_way(&mut self, order: &Order, position_id: PositionId) {
+    #[cold]
+    fn make_way(&mut self, order: Order, position_id: PositionId) {
         let (time, reason) = (order.placed_at, CancelReason::Superseded);
-        if order.closes(&self.wallet.positions[self.wallet.reduced_by(order)]) {
+        if order.closes(&self.wallet.positions[self.wallet.reduced_by(&order)]) {
             self.cancel_all(time, reason, |other| other.adds_to(position_id));
         }
         let rival = |other: &Order| other.reduces(position_id);

@@ -47,8 +47,24 @@ impl WakeBand {
         self.wake_below(side.closing_side().direction(), level);
     }
 
+    /// Narrows it to what a wallet has in a market, for the bars from the one that opens at
+    /// `next_open`. It then holds until an event in that market.
     #[inline(always)]
-    fn watch(&mut self, position: &Position, next_open: Time) {
+    pub fn narrow(&mut self, wallet: &Wallet, market: MarketId, next_open: impl Fn() -> Time) {
+        for order in wallet.orders_in(market) {
+            match (order.order_type, order.resting_price()) {
+                (_, None) => return *self = Self::SHUT,
+                (OrderType::Limit, Some(limit)) => self.wake_below(order.side.direction(), limit),
+                (_, Some(trigger)) => self.wake_above(order.side.direction(), trigger),
+            }
+        }
+        for position in wallet.positions_in(market) {
+            self.watch(position, &next_open);
+        }
+    }
+
+    #[inline(always)]
+    fn watch(&mut self, position: &Position, next_open: impl Fn() -> Time) {
         let (side, exits) = (position.side, &position.exits);
         self.holds = true;
         if let Some(level) = position.liquidation_price {
@@ -68,6 +84,7 @@ impl WakeBand {
             self.until = self.until.min(due);
         }
         let Some(trail) = exits.trailing_stop else { return };
+        let next_open = next_open();
         // The high of a bar in which the trail was set may have come before it.
         if position.since.stop > next_open
             || position.entered_inside.is_some_and(|(bar, _)| bar == next_open)
@@ -84,24 +101,6 @@ impl WakeBand {
 }
 
 impl Wallet {
-    /// The band for a market's bars from the one that opens at `next_open`. It holds until an
-    /// event in that market.
-    #[inline(always)]
-    pub fn wake_band(&self, market: MarketId, next_open: Time) -> WakeBand {
-        let mut band = WakeBand::OPEN;
-        for order in self.orders_in(market) {
-            match (order.order_type, order.resting_price()) {
-                (_, None) => return WakeBand::SHUT,
-                (OrderType::Limit, Some(limit)) => band.wake_below(order.side.direction(), limit),
-                (_, Some(trigger)) => band.wake_above(order.side.direction(), trigger),
-            }
-        }
-        for position in self.positions_in(market) {
-            band.watch(position, next_open);
-        }
-        band
-    }
-
     /// Moves the trailing stop of the market's band to the best price of the bars that were skipped.
     #[inline]
     pub fn follow(&mut self, market: MarketId, best: Price) {

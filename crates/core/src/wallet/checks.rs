@@ -238,23 +238,27 @@ impl Wallet {
     }
 
     /// Positions, entries that would make one, and holdings at venues.
+    #[cold]
     pub(super) fn open_count(&self, rules: Rules) -> usize {
         let opens = |order: &&Order| order.entry.is_some() && self.opens_anew(order, rules);
         self.positions.len() + self.orders.iter().filter(opens).count() + self.holdings().count()
     }
 
     /// Whether an entry would make a position that nothing older accounts for.
+    #[inline(always)]
     fn opens_anew(&self, order: &Order, rules: Rules) -> bool {
         match rules.instrument(order.market).market {
             Market::Perp => order.position_id.is_none(),
             Market::Spot => {
-                self.positions_in(order.market).next().is_none()
-                    && self.orders_in(order.market).all(|other| other.order_id >= order.order_id)
+                let &Order { market, order_id, .. } = order;
+                self.positions_in(market).next().is_none()
+                    && self.orders_in(market).all(|other| other.order_id >= order_id)
             }
         }
     }
 
     /// [`Self::exposure`] in every market, and the cost of the holdings that follow none.
+    #[cold]
     pub fn total_exposure(
         &self,
         prices: impl Fn(MarketId) -> Option<Price>,
@@ -265,6 +269,7 @@ impl Wallet {
 
     /// The notional of the positions and working entries in the markets that `counts` picks, and
     /// the cost of what is held in pools that follow those markets.
+    #[cold]
     pub fn exposure(
         &self,
         prices: impl Fn(MarketId) -> Option<Price>,

@@ -155,7 +155,7 @@ impl<S: FnMut(&Event)> Clerk<'_, S> {
 
     /// How much of the position at `place` the order at `at` would take, with its own progress.
     /// An order whose notional buys nothing there is cancelled.
-    #[inline]
+    #[inline(always)]
     pub(super) fn reduction(
         &mut self,
         at: usize,

@@ -8,6 +8,7 @@ use crate::{
 
 impl Wallet {
     /// Settles a funding event that no bar holds.
+    #[cold]
     pub fn settle_gap(
         &mut self,
         data: &MarketData,

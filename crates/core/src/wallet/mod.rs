@@ -159,6 +159,7 @@ impl<S: FnMut(&Event)> Clerk<'_, S> {
         self.wallet.emit(event, self.sink);
     }
 
+    #[cold]
     fn cancel(&mut self, at: usize, time: Time, reason: CancelReason) {
         let Order { market, order_id, .. } = self.wallet.orders[at];
         self.emit(&Event::OrderCancelled { time, market, order_id, reason });

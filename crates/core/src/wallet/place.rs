@@ -20,7 +20,7 @@ const TWO_SIZES: Problem = Code::INVALID_ARGUMENT.problem(
 );
 const LEVERAGE_REQUIRED: Problem = Code::AGENT_SIZING_REQUIRED.problem(
     "An order that opens a perpetual position needs a leverage.",
-    "Give `leverage`, from 1 to `max_leverage`.",
+    "Give `leverage`, from 1 to `max_leverage`, and the law's `required_exits`, such as `stop_loss_pct`.",
 );
 const SPOT_LEVERAGE: Problem =
     Code::INVALID_ARGUMENT.problem("Spot has no leverage.", "Leave `leverage` out.");
@@ -137,8 +137,10 @@ impl OrderRequest {
             return if plain { Ok(one) } else { Err(SPOT_LEVERAGE.at("leverage")) };
         }
         let leverage = self.leverage.or(joined.map(|position| position.leverage));
-        let leverage =
-            leverage.ok_or_else(|| LEVERAGE_REQUIRED.at("leverage").with("max_leverage", most))?;
+        let leverage = leverage.ok_or_else(|| {
+            let fault = LEVERAGE_REQUIRED.at("leverage").with("max_leverage", most);
+            fault.with("required_exits", &rules.law.required_exits)
+        })?;
         within("max_leverage", leverage, most, "leverage")?;
         in_range("leverage", leverage, one, most).map(|()| leverage)
     }
@@ -146,8 +148,12 @@ impl OrderRequest {
     /// The best quote that it would take, else the last close.
     #[inline(always)]
     pub(super) fn last_price(&self, prices: impl Fn(MarketId) -> Option<Price>) -> Option<Price> {
-        let quoted = || Some(self.book.as_ref()?.facing(self.side).next()?.0);
-        quoted().or_else(|| prices(self.market))
+        if let Some(book) = &self.book
+            && let Some((price, _)) = book.facing(self.side).next()
+        {
+            return Some(price);
+        }
+        prices(self.market)
     }
 }
 
@@ -329,7 +335,9 @@ impl Wallet {
         let fee = |liquidity| rules.costs.fee_rate(instrument.market, liquidity);
         let terms = Terms { leverage, fee_rate: fee(Liquidity::Taker).max(fee(Liquidity::Maker)) };
         let outlay = terms.outlay(order.size.value_at(price)?)?;
-        if outlay.total() > self.available && outlay.total() > self.after_reversal(order, price)? {
+        if outlay.total() > self.available
+            && outlay.total() > self.after_reversal(request, price)?
+        {
             let fault = NOT_ENOUGH_CASH.at(field).with("needed", outlay.total());
             let most = terms.affordable(self.available, price, instrument)?;
             return Err(fault.with("available", self.available).with("max_quantity", most));
@@ -347,7 +355,7 @@ impl Wallet {
         }
         let highest = joined.map_or(leverage, |position| position.leverage.max(leverage));
         check_bracket(total, highest, field, instrument)?;
-        if exits != Exits::default() {
+        if !exits.is_empty() {
             let entry_price = match joined {
                 Some(_) => stake.cost.price_of(stake.quantity, order.side.worse())?,
                 None => price,
@@ -362,7 +370,7 @@ impl Wallet {
     /// What would be available once the positions that an entry reverses had closed at `price`.
     /// The entry waits for them, and its fill is checked against what they really free.
     #[cold]
-    fn after_reversal(&self, entry: &Order, price: Price) -> Result<Money, Fault> {
+    fn after_reversal(&self, entry: &OrderRequest, price: Price) -> Result<Money, Fault> {
         let reversed =
             |held: &&Position| held.side != entry.side.direction() && self.is_closing(held);
         self.positions_in(entry.market).filter(reversed).try_fold(self.available, |funds, held| {
@@ -382,7 +390,8 @@ fn check_bracket(
         Market::Perp => &instrument.brackets[..],
         Market::Spot => &[Bracket::ASSUMED],
     };
-    match brackets.iter().find(|bracket| bracket.holds(notional)) {
+    let notional = notional.money(Round::Up).ok();
+    match notional.and_then(|notional| brackets.iter().find(|bracket| notional <= bracket.cap)) {
         Some(bracket) if leverage <= bracket.max_leverage => Ok(()),
         Some(bracket) => {
             Err(PAST_BRACKET.at("leverage").with("max_leverage", bracket.max_leverage))

@@ -12,7 +12,9 @@ const LARGE_RATE: Rate = Rate::from_units(100_000);
 pub struct Session<'a> {
     pub(super) market: MarketId,
     pub(super) bar: Bar,
-    pub(super) mark: Option<Bar>,
+    /// The bar that triggers liquidations: the mark bar if there is one, else the trade bar.
+    pub(super) mark: Bar,
+    has_mark: bool,
     /// The bar's close, or how far a forming bar has come.
     pub(super) end: Time,
     /// An order placed after this time has met no earlier bar.
@@ -66,11 +68,16 @@ impl<'a> Session<'a> {
     #[inline(always)]
     pub fn closed(data: &'a MarketData<'a>, row: usize, funding: &'a [FundingEvent]) -> Self {
         let (bar, interval) = (data.bars.bar(row), data.bars.interval);
-        let mark = data.marks.as_ref().and_then(|marks| marks.opening_at(bar.time));
         let previous_open =
             row.checked_sub(1).map_or(bar.time - interval, |row| data.bars.time[row]);
-        let forming = Self::forming(data.id, bar, mark, bar.time + interval);
-        Self { previous_open, data: Some(data), funding, ..forming }
+        let forming = Self::forming(data.id, bar, None, bar.time + interval);
+        let mut session = Self { previous_open, data: Some(data), funding, ..forming };
+        if let Some(marks) = &data.marks
+            && let Some(mark) = marks.opening_at(bar.time)
+        {
+            (session.mark, session.has_mark) = (mark, true);
+        }
+        session
     }
 
     #[inline(always)]
@@ -78,7 +85,8 @@ impl<'a> Session<'a> {
         Self {
             market,
             bar,
-            mark,
+            mark: mark.unwrap_or(Bar { volume: None, ..bar }),
+            has_mark: mark.is_some(),
             end: now,
             previous_open: bar.time - crate::Interval::MINUTE,
             data: None,
@@ -87,12 +95,6 @@ impl<'a> Session<'a> {
             past_open: false,
             swings: Vec::new(),
         }
-    }
-
-    /// The bar that triggers liquidations.
-    #[inline(always)]
-    pub(super) fn mark(&self) -> &Bar {
-        self.mark.as_ref().unwrap_or(&self.bar)
     }
 
     /// Whether something set at `since` was set while this bar was running.
@@ -125,7 +127,7 @@ impl<'a> Session<'a> {
         };
         let stop = reached(position.exits.stop(side), since.stop, &self.bar, Cause::StopLoss);
         let ruin =
-            reached(position.liquidation_price, since.liquidation, self.mark(), Cause::Liquidation);
+            reached(position.liquidation_price, since.liquidation, &self.mark, Cause::Liquidation);
         match (stop, ruin) {
             (Some(stop), Some(ruin)) if !side.at_or_below(stop.level, ruin.level) => Some(stop),
             _ => ruin.or(stop),
@@ -151,7 +153,7 @@ impl<'a> Session<'a> {
     /// Asks finer bars which of two reached levels came first.
     #[cold]
     pub(super) fn first_of(&self, position: &Position, gain: Price, loss: Loss) -> First {
-        let by_marks = loss.cause == Cause::Liquidation && self.mark.is_some();
+        let by_marks = loss.cause == Cause::Liquidation && self.has_mark;
         let Some(finer) = self.data.and_then(|data| data.finer).filter(|_| !by_marks) else {
             return First::Unknown;
         };

@@ -15,7 +15,7 @@ type Done = Result<(), Overflow>;
 impl Wallet {
     /// Settles the bars that close at one time, at most one for each market. Each step runs over
     /// all of them, oldest position or order first, before the next begins.
-    #[inline]
+    #[inline(always)]
     pub fn settle(
         &mut self,
         sessions: &mut [Session],
@@ -24,7 +24,11 @@ impl Wallet {
     ) -> Done {
         let mut clerk = Clerk { wallet: self, rules, sink };
         clerk.trade(sessions)?;
-        clerk.each_position(sessions, Clerk::end_bar)
+        clerk.each_position(
+            sessions,
+            #[inline(always)]
+            |clerk, at, session| clerk.end_bar(at, session),
+        )
     }
 
     /// Settles one market against its forming one-minute `bar` as it stands at `now`. The closed
@@ -110,8 +114,16 @@ impl<S: FnMut(&Event)> Clerk<'_, S> {
             |clerk, at, session| clerk.order_at(Edge::Open, at, session),
         )?;
         sessions.iter_mut().for_each(|session| session.past_open = true);
-        self.each_order(sessions, Self::order_inside)?;
-        self.each_position(sessions, Self::exits_inside)?;
+        self.each_order(
+            sessions,
+            #[inline(always)]
+            |clerk, at, session| clerk.order_inside(at, session),
+        )?;
+        self.each_position(
+            sessions,
+            #[inline(always)]
+            |clerk, at, session| clerk.exits_inside(at, session),
+        )?;
         if sessions.iter().any(|session| session.bar.time < self.wallet.last_set) {
             self.trade_at_close(sessions)?;
         }
@@ -135,9 +147,11 @@ impl<S: FnMut(&Event)> Clerk<'_, S> {
     ) -> Done {
         let mut at = 0;
         while let Some(&Position { position_id, market, .. }) = self.wallet.positions.get(at) {
-            if let Some(session) = sessions.iter_mut().find(|session| session.market == market) {
-                step(self, at, session)?;
-            }
+            let Some(session) = sessions.iter_mut().find(|session| session.market == market) else {
+                at += 1;
+                continue;
+            };
+            step(self, at, session)?;
             let stays = |position: &Position| position.position_id == position_id;
             at += usize::from(self.wallet.positions.get(at).is_some_and(stays));
         }
@@ -197,7 +211,7 @@ impl<S: FnMut(&Event)> Clerk<'_, S> {
         let (side, price) = (position.side, edge.price(&session.bar));
         let loss = if edge.tests(session, position.since.liquidation)
             && let Some(level) = position.liquidation_price
-            && side.at_or_below(edge.price(session.mark()), level)
+            && side.at_or_below(edge.price(&session.mark), level)
         {
             Loss { level: side.lower(level, price), cause: Cause::Liquidation }
         } else if edge.tests(session, position.since.stop)

@@ -8,8 +8,16 @@ use paperfloor_engine::{Observer, Turn};
 
 use crate::{SideSignals, document::Term, plan::Amount};
 
+impl SideSignals {
+    /// Whether its entry orders differ from one close to another.
+    pub(super) fn varies(&self) -> bool {
+        self.terms.iter().any(|term| {
+            matches!(term, (Term::EquityPct | Term::RiskPct, _) | (_, Amount::Varying(_)))
+        })
+    }
+}
+
 /// `None` while a term is not ready.
-#[inline]
 pub fn entry_order(
     side: &SideSignals,
     direction: Direction,

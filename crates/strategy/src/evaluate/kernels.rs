@@ -167,11 +167,13 @@ pub fn math(math: Math, a: &[f64], b: &[f64], out: &mut [f64]) {
     }
 }
 
+/// 2^52, whose mantissa holds a smaller whole number as it is.
+const LOW: u64 = 0x4330_0000_0000_0000;
+
 /// The same as `units as f64`, for which AVX2 has no instruction: each half of the integer is
 /// placed in a float's mantissa, and one rounding joins them.
 #[multiversion(targets("x86_64+avx2"))]
 pub fn prices(prices: &[Price], out: &mut [f64]) {
-    const LOW: u64 = 0x4330_0000_0000_0000; // 2^52
     const HIGH: u64 = 0x4530_0000_8000_0000; // 2^84 + 2^63
     const BOTH: u64 = 0x4530_0000_8010_0000; // 2^84 + 2^63 + 2^52
     for (out, price) in out.iter_mut().zip(prices) {
@@ -179,6 +181,34 @@ pub fn prices(prices: &[Price], out: &mut [f64]) {
         let high = f64::from_bits((units >> 32) ^ HIGH) - f64::from_bits(BOTH);
         *out = high + f64::from_bits(units & 0xFFFF_FFFF | LOW);
     }
+}
+
+/// The mean of each run of `length` prices, of which there are as many as `out` holds. Says whether
+/// every sum was below 2^52. The means are then TA-Lib's to the bit, without its wait for two float
+/// additions and a division at each bar.
+#[multiversion(targets("x86_64+avx2+fma"))]
+pub fn mean_prices(prices: &[Price], length: usize, out: &mut [f64]) -> bool {
+    let (first, later) = prices.split_at(length);
+    let mut sum = first.iter().fold(0_i64, |sum, price| sum.saturating_add(price.units()));
+    if sum >> 52 != 0 {
+        return false;
+    }
+    let sums: &mut [i64] = bytemuck::cast_slice_mut(out);
+    sums[0] = sum;
+    for ((out, newest), oldest) in sums[1..].iter_mut().zip(later).zip(prices) {
+        sum = sum.wrapping_add(newest.units() - oldest.units());
+        *out = sum;
+    }
+    let (mut bits, count) = (0, length as f64);
+    for out in sums {
+        bits |= *out;
+        let sum = f64::from_bits(*out as u64 | LOW) - f64::from_bits(LOW);
+        // Corrected by its exact remainder, this is the rounded quotient: a whole number over a
+        // small one never lies near the middle between two floats.
+        let near = sum * count.recip();
+        *out = near.mul_add(-count, sum).mul_add(count.recip(), near).to_bits() as i64;
+    }
+    bits >> 52 == 0
 }
 
 #[multiversion(targets("x86_64+avx2"))]

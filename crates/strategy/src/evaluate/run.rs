@@ -7,7 +7,7 @@ use std::{
 };
 
 use bytemuck::Pod;
-use paperfloor_core::{Bars, FundingEvent, Interval, Time, float};
+use paperfloor_core::{Bars, FundingEvent, Interval, Price, Time, float};
 use rayon::prelude::*;
 
 use super::{
@@ -177,6 +177,14 @@ impl Run<'_> {
             }
             Op::Indicator(indicator) => {
                 let window = rows.start.saturating_sub(indicator.lookback())..rows.end;
+                if indicator.is_mean()
+                    && !rows.is_empty()
+                    && window.len() == rows.len() + indicator.lookback()
+                    && let Some(prices) = prices(&node.inputs[0], &self.data(&node.inputs[0]).bars)
+                    && kernels::mean_prices(&prices[window.clone()], indicator.lookback() + 1, out)
+                {
+                    return;
+                }
                 let inputs: Vec<_> =
                     node.inputs.iter().map(|input| self.read(input, window.clone())).collect();
                 indicate(node, indicator, &inputs, 0..window.len(), out);
@@ -286,6 +294,16 @@ fn indicate(
             }
         }
         start = end + 1;
+    }
+}
+
+fn prices<'a>(node: &Node, bars: &Bars<'a>) -> Option<&'a [Price]> {
+    match node.op {
+        Op::Field(Field::Open) => Some(bars.open),
+        Op::Field(Field::High) => Some(bars.high),
+        Op::Field(Field::Low) => Some(bars.low),
+        Op::Field(Field::Close) => Some(bars.close),
+        _ => None,
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::{ops::RangeInclusive, sync::LazyLock};
 
+use paperfloor_core::Interval;
 pub use ta_lib::abstract_api::FuncId;
 use ta_lib::{
     Core, RetCode,
@@ -110,6 +111,26 @@ impl Indicator {
     /// The bars that it reads before its first value.
     pub fn lookback(&self) -> usize {
         self.lookback
+    }
+
+    /// How many earlier bars can change a value on bars of `interval`. `None` if all can.
+    pub fn reach(&self, interval: Interval) -> Option<u64> {
+        use FuncId::{ADX, ATR, DEMA, EMA, MINUS_DI, PLUS_DI, RMA, RSI, TEMA, TRIX};
+        let lookback = self.lookback as u64;
+        match (self.study.memory, self.study.function) {
+            (Memory::Window, _) => Some(lookback),
+            (Memory::Day, _) => Some((Interval::DAY.millis() / interval.millis()) as u64),
+            // A bar's weight falls by e with each length, and e^-64 is far below a rounding.
+            (_, ADX | ATR | DEMA | EMA | MINUS_DI | PLUS_DI | RMA | RSI | TEMA | TRIX) => {
+                Some(64 * (lookback + 1))
+            }
+            (Memory::All, _) => None,
+        }
+    }
+
+    /// Whether it is the plain mean of its lookback and the bar itself.
+    pub fn is_mean(&self) -> bool {
+        self.study.function == FuncId::SMA
     }
 
     /// The bars that it goes over again for each value. Most keep running totals instead.

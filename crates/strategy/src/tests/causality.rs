@@ -67,6 +67,26 @@ fn no_function_changes_when_later_bars_arrive() {
 }
 
 #[test]
+fn history_beyond_its_reach_changes_no_function() {
+    let walked = walk(9000, 4);
+    let (all, mut bounded) = (walked.view(), 0);
+    let coarse = ["higher('5m', ema(close, 9))".to_owned(), "sma(rsi(close, 5), 30)[9]".to_owned()];
+    for call in Function::all().map(typical_call).chain(coarse) {
+        let needs = Series::compile(&call.as_str().into()).unwrap().needs(all.interval).unwrap();
+        let Some(reach) = needs.reach_bars.filter(|_| needs.symbols.is_empty()) else { continue };
+        let last = |bars| {
+            *values_over(&call, vec![Source { bars, ..source("BTCUSDT", &walked) }]).last().unwrap()
+        };
+        // Row 8,900 lies outside the walk's flat stretches.
+        let (whole, cut) = (last(all.slice(0..8901)), last(all.slice(8900 - reach as usize..8901)));
+        let is_near = |(a, b): (f64, f64)| (a - b).abs() <= 1e-7 * a.abs();
+        assert!(whole == cut || whole.zip(cut).is_some_and(is_near), "{call}: {whole:?} {cut:?}");
+        bounded += 1;
+    }
+    assert!(bounded > 70, "{bounded}");
+}
+
+#[test]
 fn a_coarse_bar_that_ends_in_a_gap_does_not_wait_for_the_next_bar() {
     let (traded, mut other) = (closing_at(&[1.0; 5]), closing_at(&[5.0, 6.0, 7.0]));
     other.time[2] = minute(9);

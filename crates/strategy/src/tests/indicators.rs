@@ -258,3 +258,16 @@ fn a_flat_stretch_after_a_busy_one_makes_no_signal() {
         assert_eq!(values(rule, &bars)[3435..], [Some(1.0); 25], "{rule}");
     }
 }
+
+#[test]
+fn a_mean_of_prices_is_the_librarys_to_the_bit() {
+    let mut bars = walk(9000, 1);
+    // From here on, sums are too large to be exact.
+    bars.close[8500..].iter_mut().for_each(|it| *it = Price::from_units(it.units() * 1000 + 1));
+    for length in [1, 2, 7, 300, 4200] {
+        // `nz` changes no price, and leaves the mean to TA-Lib.
+        let [own, library] =
+            ["close", "nz(close)"].map(|x| values(&format!("sma({x}, {length})"), &bars));
+        assert_eq!(own, library, "{length}");
+    }
+}

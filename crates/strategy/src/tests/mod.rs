@@ -69,5 +69,5 @@ fn values(expression: &str, bars: &BarColumns) -> Vec<Option<f64>> {
 }
 
 fn strategy(toml: &str) -> Strategy {
-    Strategy::from_toml(toml).unwrap()
+    toml::from_str(toml).unwrap()
 }
