@@ -13,7 +13,7 @@ use paperfloor_traders::sims::Predictions;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Assignment, Chore, FloorEvent, FloorState, Moves, Name, Post, Trader, strategies::Script,
+    Assignment, Chore, FloorEvent, FloorState, Moves, Name, Post, Trader, rehearsal::Script,
 };
 
 const MOST_TRADERS: usize = 10_000;

@@ -29,6 +29,7 @@ mod notices;
 mod posted;
 mod readings;
 mod records;
+mod rehearsal;
 mod score;
 mod seat;
 mod sims;
@@ -79,12 +80,13 @@ pub use notices::{Happening, Notice, last_notices, notices_after};
 pub use posted::PostedSignal;
 pub use readings::Readings;
 pub use records::{FILLS, FillRecord, ORDERS, OrderRecord, TRADES, TradeRecord};
+pub use rehearsal::{Moves, Refused};
 pub use score::{Conduct, Habits, Performance, Period, Scoring, Timeline, Yardstick};
 pub use seat::{Seat, SeatKind};
 pub use sims::Bulletin;
 pub use state::{FloorEvent, FloorState, Trader, TraderStatus};
 pub use story::Story;
-pub use strategies::{Assignment, Moves, Refused, StrategyEvent, StrategyRun};
+pub use strategies::{Assignment, StrategyEvent, StrategyRun};
 pub use supervision::{
     ALERTS, Alert, Authority, CONDUCTOR_LOG, CONDUCTOR_VETO, Directive, Dossier, LoggedDirective,
     Measure, Restriction, Supervision, SupervisionEvent,

@@ -1,27 +1,21 @@
-//! Strategies that trade on a floor as its clock moves, and the rehearsal that bots share.
-//!
-//! An advance first rehearses each one, and then decides the rehearsed actions like any others.
-//! The journal holds those actions, so a replay never runs a strategy.
+//! Strategies that trade on a floor as its clock moves.
 
-use std::{cell::RefCell, collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc};
 
 use paperfloor_core::{
-    Action, BarColumns, Code, Direction, Event, Fault, Interval, MarketData, MarketId, Outcome,
-    Problem, Time, Wallet,
+    BarColumns, Code, Direction, Fault, Interval, MarketData, MarketId, Problem, Time,
 };
 use paperfloor_data::Store;
-use paperfloor_engine::{Driver, Observer, Pace, Turn};
-use paperfloor_strategy::{Params, Refusals, Signals, Strategy, StrategyDriver, Traded, leave};
-use paperfloor_thesis::Tally;
-use paperfloor_traders::sims::Predictions;
+use paperfloor_engine::Pace;
+use paperfloor_strategy::{Params, Signals, Strategy, StrategyDriver, Traded, leave};
 use parking_lot::Mutex;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 
 use crate::{
-    Desk, FloorAction, FloorEvent, FloorState, Name, RuleFacts, Trader, TraderStatus, WarmUp,
+    Desk, FloorAction, FloorEvent, FloorState, Moves, Name, Refused, RuleFacts, Trader,
+    TraderStatus, WarmUp,
     decide::{Decision, ENDED, HALTED},
+    fed::Columns,
     readings::Readings,
 };
 
@@ -75,25 +69,6 @@ pub struct StrategyRun {
     pub refused: Option<Refused>,
 }
 
-/// Orders of a strategy or a bot that were refused.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Refused {
-    /// How many, by error code.
-    pub counts: BTreeMap<String, u64>,
-    /// Why the first was refused.
-    pub message: String,
-    pub details: Map<String, Value>,
-}
-
-/// What one trader's strategy or bot did during an advance.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Moves {
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) actions: Vec<(Time, Action)>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    refused: Option<Refused>,
-}
-
 /// Hashed and kept for ever, so a variant's JSON must never change.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -140,13 +115,19 @@ impl Assignment {
             RuleFacts::require(&view.facts()?, &needs).map_err(blame)?;
             self.named_at = Some(state.now);
         }
-        self.evaluate(state, store).map(drop).map_err(blame)
+        self.evaluate(state, state.now, store).map(drop).map_err(blame)
     }
 
-    fn evaluate(&self, state: &FloorState, store: &Store) -> Result<Arc<Evaluated>, Fault> {
+    /// The signals hold for the closes after `from`.
+    fn evaluate(
+        &self,
+        state: &FloorState,
+        from: Time,
+        store: &Store,
+    ) -> Result<Arc<Evaluated>, Fault> {
         // On a fork of a live floor, too, the indicators keep their origin.
         if state.charter.feed.is_some() || !self.warm_up.is_empty() {
-            return self.evaluate_on_tapes(state, store).map(Arc::new);
+            return self.evaluate_on_tapes(state, from, store).map(Arc::new);
         }
         let data = |id| state.markets.listing(id).history.data(id, store);
         let size = |id| data(id).map(|data| [data.bars.len(), data.funding.len()]);
@@ -163,15 +144,45 @@ impl Assignment {
     }
 
     /// Nothing is kept: by the next close the tapes have grown.
-    fn evaluate_on_tapes(&self, state: &FloorState, store: &Store) -> Result<Evaluated, Fault> {
+    fn evaluate_on_tapes(
+        &self,
+        state: &FloorState,
+        from: Time,
+        store: &Store,
+    ) -> Result<Evaluated, Fault> {
+        let reach = self.strategy.compile(&self.params)?.needs(self.interval)?.reach_bars;
         let mut histories = BTreeMap::new();
         for warm_up in &self.warm_up {
-            histories.insert(warm_up.market, warm_up.continued(state, store)?);
+            histories.insert(warm_up.market, self.reaching(warm_up, (from, reach), state, store)?);
         }
         let data = |id| Ok(histories.get(&id).ok_or(NO_HISTORY)?.data(id));
         let (_, signals) = self.read(state, store, data)?;
         let coarse = self.markets.iter().filter_map(|id| Some(histories.remove(id)?.bars));
         Ok(Evaluated { extent: Vec::new(), coarse: coarse.collect(), signals })
+    }
+
+    /// The bars after `from` and at least `reach` before, so that the cost does not grow with the
+    /// run's age. Flat bars do not count: no number of them makes an RSI forget.
+    fn reaching(
+        &self,
+        warm_up: &WarmUp,
+        (from, reach): (Time, Option<u64>),
+        state: &FloorState,
+        store: &Store,
+    ) -> Result<Columns, Fault> {
+        let origin = warm_up.first_bar(store)?.unwrap_or(warm_up.until);
+        if let Some(reach) = reach {
+            let mut span = self.interval.times(2 * reach as i64 + 2);
+            while from - span > origin {
+                let columns = warm_up.since(from - span, state, store)?;
+                let closes = columns.bars.view().known_at(from).close;
+                if closes.windows(2).filter(|pair| pair[0] != pair[1]).count() as u64 > reach {
+                    return Ok(columns);
+                }
+                span = span.times(4);
+            }
+        }
+        warm_up.continued(state, store)
     }
 
     fn read<'a>(
@@ -193,28 +204,6 @@ impl Assignment {
         let signals = signals.collect::<Result<_, _>>()?;
         drop(evaluator);
         Ok((readings, signals))
-    }
-}
-
-impl Refused {
-    fn of(refusals: Refusals) -> Option<Self> {
-        let first = refusals.first?;
-        Some(Self {
-            counts: refusals
-                .by_code
-                .into_iter()
-                .map(|(code, count)| (code.into(), count))
-                .collect(),
-            message: first.problem().message.into(),
-            details: first.details().clone(),
-        })
-    }
-
-    fn add_to(&self, total: &mut Option<Self>) {
-        let Some(total) = total else { return *total = Some(self.clone()) };
-        for (code, count) in &self.counts {
-            *total.counts.entry(code.clone()).or_default() += count;
-        }
     }
 }
 
@@ -324,44 +313,13 @@ impl FloorState {
         Ok(Decision::of(FloorEvent::of_strategy(name, StrategyEvent::Stopped)))
     }
 
-    /// Adds to a plain advance what the strategies and bots do during it.
-    pub(crate) fn with_moves(
+    pub(crate) fn rehearse_strategy(
         &self,
-        action: FloorAction,
-        store: &Store,
-    ) -> Result<FloorAction, Fault> {
-        let FloorAction::Advance { to } = action else { return Ok(action) };
-        let (mut moves, predictions) = (BTreeMap::new(), &Predictions::default());
-        for (name, trader) in self.traders.iter().filter(|(_, it)| it.specialization().is_some()) {
-            let (_, made) = self.rehearse(trader, (to, Pace::default()), predictions, store)?;
-            moves.extend(made.map(|made| (name.clone(), made)));
-        }
-        Ok(if moves.is_empty() { action } else { FloorAction::AdvanceWithMoves { to, moves } })
-    }
-
-    /// Moves a copy of a wallet, with any strategy or bot that runs on it. Gives the time reached.
-    pub(crate) fn rehearse(
-        &self,
-        trader: &Trader,
+        (trader, assignment): (&Trader, &Assignment),
         (to, pace): (Time, Pace),
-        predictions: &Predictions,
         store: &Store,
     ) -> Result<(Time, Option<Moves>), Fault> {
-        let way = self.way_to(to, trader);
-        let has_a_close =
-            self.charter.feed.is_none() || way.end.floor(Interval::MINUTE) > way.start;
-        if let Some(post) = trader.working_bot().filter(|_| has_a_close) {
-            return self.rehearse_bot((trader, post), (to, pace), predictions, store);
-        }
-        let has_a_turn =
-            |it: &&Assignment| it.warm_up.is_empty() || way.end.floor(it.interval) > way.start;
-        let Some(assignment) = trader.running_strategy().filter(has_a_turn) else {
-            return Ok((
-                self.run_wallet(trader, to, pace, &mut Script(&[]), |_| {}, store)?.0,
-                None,
-            ));
-        };
-        let evaluated = assignment.evaluate(self, store)?;
+        let evaluated = assignment.evaluate(self, self.settled(trader), store)?;
         let data = self.market_data(assignment.markets.iter().copied(), store)?;
         let traded =
             data.iter().zip(&evaluated.signals).enumerate().map(|(at, (data, signals))| {
@@ -372,133 +330,10 @@ impl FloorState {
         driver.entering = trader.status == TraderStatus::Active && !self.halted;
         self.rehearse_with(trader, (to, pace), driver, |_| {}, store)
     }
-
-    pub(crate) fn rehearse_with(
-        &self,
-        trader: &Trader,
-        (to, pace): (Time, Pace),
-        driver: impl Mover,
-        mut watch: impl FnMut(&Event),
-        store: &Store,
-    ) -> Result<(Time, Option<Moves>), Fault> {
-        let tally = &RefCell::new(trader.tally);
-        let mut rehearsal = Rehearsal {
-            driver,
-            actions: Vec::new(),
-            state: self,
-            tally,
-            store,
-            restriction: trader.restriction.as_ref(),
-        };
-        let watch = |event: &_| {
-            tally.borrow_mut().apply(event);
-            watch(event);
-        };
-        let (reached, _) = self.run_wallet(trader, to, pace, &mut rehearsal, watch, store)?;
-
-        let (actions, refused) = (rehearsal.actions, Refused::of(rehearsal.driver.refusals()));
-        let acted = !actions.is_empty() || refused.is_some();
-        Ok((reached, acted.then_some(Moves { actions, refused })))
-    }
 }
 
 impl FloorEvent {
-    fn of_strategy(trader: &Name, event: StrategyEvent) -> Self {
+    pub(crate) fn of_strategy(trader: &Name, event: StrategyEvent) -> Self {
         Self::Strategy { trader: trader.clone(), event }
-    }
-}
-
-/// A strategy or a bot: a driver whose only way to its wallet is `submit`.
-pub(crate) trait Mover {
-    fn next_wake(&mut self, wallet: &Wallet, earliest: Time) -> Time;
-
-    fn act_through<'t, O: Observer>(
-        &mut self,
-        turn: &mut Turn<'t, O>,
-        submit: impl FnMut(&mut Turn<'t, O>, &Action) -> Result<Option<Outcome>, Fault>,
-    );
-
-    fn refusals(self) -> Refusals;
-}
-
-impl Mover for StrategyDriver<'_> {
-    fn next_wake(&mut self, wallet: &Wallet, earliest: Time) -> Time {
-        Driver::next_wake(self, wallet, earliest)
-    }
-
-    fn act_through<'t, O: Observer>(
-        &mut self,
-        turn: &mut Turn<'t, O>,
-        submit: impl FnMut(&mut Turn<'t, O>, &Action) -> Result<Option<Outcome>, Fault>,
-    ) {
-        StrategyDriver::act_through(self, turn, submit);
-    }
-
-    fn refusals(self) -> Refusals {
-        self.refusals
-    }
-}
-
-/// A mover, with a note of each action that the policy and the wallet accept.
-struct Rehearsal<'a, M> {
-    driver: M,
-    actions: Vec<(Time, Action)>,
-    state: &'a FloorState,
-    /// Kept level with the wallet as it moves.
-    tally: &'a RefCell<Tally>,
-    store: &'a Store,
-    restriction: Option<&'a crate::Restriction>,
-}
-
-impl<M: Mover> Driver for Rehearsal<'_, M> {
-    fn next_wake(&mut self, wallet: &Wallet, earliest: Time) -> Time {
-        self.driver.next_wake(wallet, earliest)
-    }
-
-    fn act(&mut self, turn: &mut Turn<impl Observer>) -> Result<(), Fault> {
-        self.driver.act_through(turn, |turn, action| {
-            if self.state.halted && turn.wallet().adds_risk(action) {
-                return Err(HALTED.into());
-            }
-            if self.state.has_policy() {
-                let (books, prices) =
-                    ((turn.wallet(), &*self.tally.borrow()), |market| turn.last_price(market));
-                self.state.screen(books, (action, None), turn.now(), &prices, self.store)?;
-            }
-            if let Some(restriction) = self.restriction {
-                let prices = |market| turn.last_price(market);
-                restriction.check((turn.wallet(), action), turn.now(), turn.rules(), &prices)?;
-            }
-            turn.submit(action).inspect(|_| self.actions.push((turn.now(), action.clone())))
-        });
-        Ok(())
-    }
-}
-
-/// Submits recorded actions at their times.
-pub(crate) struct Script<'a>(&'a [(Time, Action)]);
-
-impl<'a> Script<'a> {
-    /// A trader's part of an advance, and the event for what was refused in it.
-    pub fn of(trader: &Name, moves: &'a BTreeMap<Name, Moves>) -> (Self, Option<FloorEvent>) {
-        let Some(Moves { actions, refused }) = moves.get(trader) else { return (Self(&[]), None) };
-        let event = |refused| FloorEvent::of_strategy(trader, StrategyEvent::Refused(refused));
-        (Self(actions), refused.clone().map(event))
-    }
-}
-
-impl Driver for Script<'_> {
-    fn next_wake(&mut self, _: &Wallet, _: Time) -> Time {
-        self.0.first().map_or(Time::NEVER, |&(time, _)| time)
-    }
-
-    fn act(&mut self, turn: &mut Turn<impl Observer>) -> Result<(), Fault> {
-        while let Some(((_, action), rest)) =
-            self.0.split_first().filter(|((at, _), _)| *at <= turn.now())
-        {
-            turn.submit(action)?;
-            self.0 = rest;
-        }
-        Ok(())
     }
 }
