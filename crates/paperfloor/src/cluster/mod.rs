@@ -17,6 +17,7 @@ use async_nats::{
     },
 };
 use paperfloor_core::{Code, Fault, Kind, Problem, RULES_VERSION};
+use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 pub use submit::Submitter;
 use tokio::runtime::{Builder, Runtime};
@@ -71,11 +72,10 @@ static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
 /// The client reconnects by itself for as long as it lives.
 async fn connect(url: &str) -> Result<jetstream::Context, Fault> {
     let address: ServerAddr = url.trim().parse().map_err(|_| BAD_URL.at("cluster"))?;
-    let options = match (address.username(), address.password()) {
-        (Some(user), Some(password)) => {
-            ConnectOptions::with_user_and_password(user.into(), password.into())
-        }
-        (Some(token), None) => ConnectOptions::with_token(token.into()),
+    let decoded = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
+    let options = match (address.username().map(decoded), address.password().map(decoded)) {
+        (Some(user), Some(password)) => ConnectOptions::with_user_and_password(user, password),
+        (Some(token), None) => ConnectOptions::with_token(token),
         (None, _) => ConnectOptions::new(),
     };
     let client = options.name("paperfloor").connect(address).await;

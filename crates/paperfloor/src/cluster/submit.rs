@@ -2,6 +2,7 @@
 
 use std::{
     collections::BTreeMap,
+    thread,
     time::{Duration, Instant},
 };
 
@@ -9,7 +10,8 @@ use async_nats::jetstream;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use paperfloor_api::{Cluster, Control, Job};
 use paperfloor_core::{Fault, Problem};
-use tokio::{sync::OnceCell, time};
+use parking_lot::Mutex;
+use tokio::{sync::OnceCell, task::JoinSet, time};
 
 use super::{Chunk, Queues, RUNTIME, UNAVAILABLE, connect, job_name, subject, unreachable};
 
@@ -17,6 +19,9 @@ use super::{Chunk, Queues, RUNTIME, UNAVAILABLE, connect, job_name, subject, unr
 const QUIET: Duration = Duration::from_secs(2);
 /// How long a server or every worker may be away.
 const PATIENCE: Duration = Duration::from_secs(30);
+/// Less, for a server that has never answered: its address is more likely wrong.
+const FIRST_PATIENCE: Duration = Duration::from_secs(3);
+const BETWEEN_TRIES: Duration = Duration::from_millis(250);
 const PUBLISHED_AT_ONCE: usize = 256;
 
 const NO_WORKERS: Problem = UNAVAILABLE.problem(
@@ -28,32 +33,77 @@ const NO_WORKERS: Problem = UNAVAILABLE.problem(
 pub struct Submitter {
     url: String,
     connection: OnceCell<jetstream::Context>,
+    /// As they were last opened.
+    queues: Mutex<Option<Queues>>,
+    /// Finished jobs that are being cleared away, which no reply need wait for.
+    clearing: Mutex<JoinSet<()>>,
 }
 
 impl Submitter {
     pub fn new(url: &str) -> Self {
-        Self { url: url.into(), connection: OnceCell::new() }
+        let (queues, clearing) = Default::default();
+        Self { url: url.into(), connection: OnceCell::new(), queues, clearing }
+    }
+
+    async fn open(&self) -> Result<Queues, Fault> {
+        let context = self.connection.get_or_try_init(|| connect(&self.url)).await?;
+        let queues = Queues::open(context).await?;
+        *self.queues.lock() = Some(queues.clone());
+        Ok(queues)
+    }
+
+    /// Waits for a server that is away. A chunk that a failed try had sent is only done twice.
+    async fn send<'a>(&self, job: &'a Job<'a>, control: &Control) -> Result<Sent<'a>, Fault> {
+        let (id, began) = (getrandom::u64().map_err(unreachable)?, Instant::now());
+        let mut known = self.queues.lock().clone();
+        loop {
+            let tried = async {
+                let queues = match known.take() {
+                    Some(queues) => queues,
+                    None => self.open().await?,
+                };
+                let (name, results) = (job_name(id), BTreeMap::new());
+                let sent = Sent { job, id, name, queues, results, writes_seen: None };
+                sent.publish().await.map(|()| sent)
+            };
+            let tried: Result<_, Fault> = tried.await;
+            let patience = if self.queues.lock().is_some() { PATIENCE } else { FIRST_PATIENCE };
+            match tried {
+                Err(fault) if fault.code() == UNAVAILABLE && began.elapsed() < patience => {
+                    control.check()?;
+                    time::sleep(BETWEEN_TRIES).await;
+                }
+                done => return done,
+            }
+        }
     }
 }
 
 impl Cluster for Submitter {
     fn spread(&self, job: &Job, control: &Control) -> Result<Vec<Vec<u8>>, Fault> {
         RUNTIME.block_on(async {
-            let context = self.connection.get_or_try_init(|| connect(&self.url)).await?;
-            let id = getrandom::u64().map_err(unreachable)?;
-            let queues = Queues::open(context).await?;
-            let mut sent = Sent {
-                job,
-                id,
-                name: job_name(id),
-                queues,
-                results: BTreeMap::new(),
-                writes_seen: None,
-            };
+            let mut sent = self.send(job, control).await?;
             let gathered = sent.gather(control).await;
-            sent.withdraw().await;
-            gathered.map(|()| sent.results.into_values().collect())
+            let withdrawal = withdraw(sent.queues, sent.name);
+            if let Err(fault) = gathered {
+                withdrawal.await;
+                return Err(fault);
+            }
+            let mut clearing = self.clearing.lock();
+            while clearing.try_join_next().is_some() {}
+            clearing.spawn(withdrawal);
+            Ok(sent.results.into_values().collect())
         })
+    }
+}
+
+impl Drop for Submitter {
+    fn drop(&mut self) {
+        let clearing = std::mem::take(self.clearing.get_mut());
+        if !clearing.is_empty() {
+            // On a thread of its own, since this one may belong to another runtime.
+            _ = thread::spawn(|| RUNTIME.block_on(clearing.join_all())).join();
+        }
     }
 }
 
@@ -69,7 +119,6 @@ struct Sent<'a> {
 
 impl Sent<'_> {
     async fn gather(&mut self, control: &Control) -> Result<(), Fault> {
-        self.publish().await?;
         let mut last_life = Instant::now();
         loop {
             let before = self.results.len();
@@ -144,15 +193,14 @@ impl Sent<'_> {
         let published = stream::iter(publications).buffered(PUBLISHED_AT_ONCE);
         published.try_collect().await.map_err(unreachable)
     }
+}
 
-    /// Whatever a failure here leaves behind expires.
-    async fn withdraw(&self) {
-        let Queues { work, objects, results, .. } = &self.queues;
-        let keys = format!("{}{}.*", results.prefix, self.name);
-        _ = tokio::join!(
-            async { work.purge().filter(subject(&self.name)).await },
-            async { results.stream.purge().filter(keys).await },
-            objects.delete(&self.name),
-        );
-    }
+/// Whatever a failure here leaves behind expires.
+async fn withdraw(Queues { work, objects, results, .. }: Queues, job_name: String) {
+    let keys = format!("{}{job_name}.*", results.prefix);
+    _ = tokio::join!(
+        async { work.purge().filter(subject(&job_name)).await },
+        async { results.stream.purge().filter(keys).await },
+        objects.delete(&job_name),
+    );
 }

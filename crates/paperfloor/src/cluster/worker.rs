@@ -79,12 +79,16 @@ impl Worker {
                     && let Some(lease) = slot.take_if(|lease| lease.chunk.job == job)
                 {
                     let result = run(lease.chunk.items.clone()).unwrap_or(DECLINED);
-                    held = self.answer(lease, result).and_then(|()| self.take());
+                    self.answer(lease, result);
+                    held = self.take();
                 }
             })
         });
         match (prepared, held?) {
-            (None | Some(Err(_)), Some(first)) => self.answer(first, DECLINED).map(|()| None),
+            (None | Some(Err(_)), Some(first)) => {
+                self.answer(first, DECLINED);
+                Ok(None)
+            }
             (_, next) => Ok(next),
         }
     }
@@ -111,15 +115,20 @@ impl Worker {
         Ok(Some(Lease { message, chunk, renewal }))
     }
 
-    /// The result is stored first, so a death in between only has the chunk done twice.
-    fn answer(&self, lease: Lease, result: Vec<u8>) -> Result<(), Fault> {
+    /// Goes on beside the next chunk. The result is stored before the lease ends, so a death or a
+    /// failure on the way only has the chunk done again.
+    fn answer(&self, lease: Lease, result: Vec<u8>) {
         let key = format!("{}.{}", job_name(lease.chunk.job), lease.chunk.number);
         let fits = result.len() < self.queues.context.client().server_info().max_payload;
         let result = if fits { result } else { DECLINED };
-        self.soon(async {
-            self.queues.results.put(key, result.into()).await.map_err(unreachable)?;
-            lease.message.ack().await.map_err(unreachable)
-        })
+        let results = self.queues.results.clone();
+        RUNTIME.spawn(async move {
+            let stored = time::timeout(LEASE, results.put(key, result.into())).await;
+            if let Ok(Ok(_)) = stored {
+                _ = lease.message.ack().await;
+            }
+            drop(lease);
+        });
     }
 
     /// A job's work, with its files in the store. `None` where it is gone, or is no work of ours.

@@ -45,7 +45,12 @@ fn wait_until(what: &str, happened: impl Fn() -> bool) {
 }
 
 fn own_server(port: u16, folder: &Path) -> Running {
+    server_with(port, folder, &[])
+}
+
+fn server_with(port: u16, folder: &Path, options: &[&str]) -> Running {
     let mut command = Command::new("nats-server");
+    command.args(options);
     command.args(["--jetstream", "--addr", "127.0.0.1", "--port", &port.to_string()]);
     command.arg("--store_dir").arg(folder).arg("--log").arg(folder.join("log"));
     let server = Running::new(command);
@@ -123,6 +128,26 @@ fn a_sweep_outlives_a_worker_and_the_server() {
     });
     assert_eq!(spread.to_string(), here.call("backtest sweep", sweep("5..34")).to_string());
     assert_eq!(data(spread)["combinations"], 30 * 40);
+}
+
+#[test]
+fn a_sweep_waits_for_its_server_and_logs_in_with_a_decoded_password() {
+    if nats().is_none() {
+        return;
+    }
+    let (port, storage) = (free_port(), tempfile::tempdir().unwrap());
+    let url = format!("nats://me:a%40b%2Fc@127.0.0.1:{port}"); // pragma: allowlist secret
+    let (home, line) = (home_with_bars(), format!("backtest sweep --cluster {url}"));
+    // It hangs up on the first try, as a server that is going down would.
+    let dying = TcpListener::bind(("127.0.0.1", port)).unwrap();
+    let reply = thread::scope(|scope| {
+        let running = scope.spawn(|| home.call(&line, sweep("5")));
+        drop((dying.accept().unwrap(), dying));
+        let _server = server_with(port, storage.path(), &["--user", "me", "--pass", "a@b/c"]);
+        let _worker = worker(&url);
+        running.join().unwrap()
+    });
+    assert_eq!(data(reply)["combinations"], 40);
 }
 
 #[test]
