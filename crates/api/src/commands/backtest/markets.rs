@@ -19,7 +19,7 @@ const DEFAULT_CASH: Money = Money::whole(100_000);
 
 const WHICH_SYMBOLS: Problem = Code::INVALID_ARGUMENT.problem(
     "It is not clear what to trade.",
-    "Give `symbols` from among `stored`, or first add bars with `data import` or `data fetch`.",
+    "Give `symbols`, such as BTCUSDT: from among `stored`, or others, whose bars are then fetched.",
 );
 const TOO_MANY_SYMBOLS: Problem =
     Code::LIMIT_EXCEEDED.problem("There are too many symbols.", "Trade at most `limit` at once.");
