@@ -32,10 +32,12 @@ pub struct Bars<'a> {
 }
 
 impl Bars<'_> {
+    #[inline]
     pub fn len(&self) -> usize {
         self.time.len()
     }
 
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.time.is_empty()
     }

@@ -17,6 +17,7 @@ const BAD_RULES: Problem = Code::INVALID_ARGUMENT.problem(
 pub struct MarketId(pub u32);
 
 impl MarketId {
+    #[inline]
     pub const fn index(self) -> usize {
         self.0 as usize
     }

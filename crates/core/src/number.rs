@@ -144,15 +144,18 @@ macro_rules! fixed_point {
             /// The largest value that input may hold.
             pub const LARGEST: Self = Self::whole($largest);
 
+            #[inline]
             pub const fn from_units(units: $units) -> Self {
                 Self(units)
             }
 
+            #[inline]
             pub const fn whole(number: $units) -> Self {
                 Self(number * SCALE as $units)
             }
 
             /// The value in units of 10^-8.
+            #[inline]
             pub const fn units(self) -> $units {
                 self.0
             }

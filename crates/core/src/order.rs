@@ -50,6 +50,7 @@ pub enum Side {
 
 impl Side {
     /// The position that an order on this side opens.
+    #[inline]
     pub const fn direction(self) -> Direction {
         match self {
             Self::Buy => Direction::Long,
@@ -58,6 +59,7 @@ impl Side {
     }
 
     /// The rounding of a price that goes against this side.
+    #[inline]
     pub const fn worse(self) -> Round {
         match self {
             Self::Buy => Round::Up,
@@ -92,6 +94,7 @@ pub enum Size {
 }
 
 impl Size {
+    #[inline]
     pub const fn quantity(self) -> Option<Quantity> {
         match self {
             Self::Quantity(quantity) => Some(quantity),
@@ -99,6 +102,7 @@ impl Size {
         }
     }
 
+    #[inline]
     pub const fn notional(self) -> Option<Money> {
         match self {
             Self::Quantity(_) => None,

@@ -21,6 +21,7 @@ pub enum Direction {
 }
 
 impl Direction {
+    #[inline]
     pub const fn sign(self) -> i64 {
         match self {
             Self::Long => 1,
@@ -28,6 +29,7 @@ impl Direction {
         }
     }
 
+    #[inline]
     pub const fn opening_side(self) -> Side {
         match self {
             Self::Long => Side::Buy,
@@ -35,6 +37,7 @@ impl Direction {
         }
     }
 
+    #[inline]
     pub const fn closing_side(self) -> Side {
         match self {
             Self::Long => Side::Sell,

@@ -22,10 +22,12 @@ impl Time {
     /// After every time that input may hold: the year 9000.
     pub const NEVER: Self = Self(221_845_392_000_000);
 
+    #[inline]
     pub const fn from_millis(millis: i64) -> Self {
         Self(millis)
     }
 
+    #[inline]
     pub const fn millis(self) -> i64 {
         self.0
     }
@@ -147,15 +149,18 @@ impl Interval {
         (fits && millis % Self::SECOND.0 == 0).then_some(Self(millis))
     }
 
+    #[inline]
     pub const fn millis(self) -> i64 {
         self.0
     }
 
+    #[inline]
     pub const fn times(self, count: i64) -> Self {
         Self(self.0.saturating_mul(count))
     }
 
     /// Whether bars of this length add up to bars of the other.
+    #[inline]
     pub const fn divides(self, coarser: Self) -> bool {
         coarser.0 % self.0 == 0
     }
