@@ -151,7 +151,7 @@ impl Facts {
     /// In lower case.
     pub fn concepts(&self, cik: Cik) -> Vec<&str> {
         let prefix = figure_topic(cik, "");
-        self.topics(&prefix).into_keys().map(|topic| &topic[prefix.len()..]).collect()
+        self.topics(&prefix).into_keys().filter_map(|topic| topic.strip_prefix(&prefix)).collect()
     }
 
     /// Every change to a concept, in the order in which they became known, and in the unit in

@@ -103,3 +103,20 @@ fn stored_files() {
         store.put_bytes(&sound).unwrap();
     });
 }
+
+#[test]
+fn a_stored_concept_whose_name_is_no_longer_text_is_passed_over() {
+    let home = TestHome::new();
+    home.import_reference_samples();
+    let opened = home.service.home().unwrap();
+    for &hash in opened.fact_files().unwrap().hashes() {
+        let (store, name) = (opened.store(), b"figure/assets");
+        let mut bytes = fs::read(store.path(hash)).unwrap();
+        if let Some(at) = bytes.windows(name.len()).position(|it| it == name) {
+            bytes[at + name.len() - 1] = 0xff;
+            store.remove(hash).unwrap();
+            fs::write(store.path(hash), bytes).unwrap();
+        }
+    }
+    assert_eq!(home.operator().ok("filing facts", json!({"entity": "77"}))["facts"], json!([]));
+}
