@@ -15,8 +15,7 @@ const NOT_TRADES: Problem = Code::INVALID_ARGUMENT.problem(
     "Pass `--kind mark` for mark prices, or `--kind bars` to trade on them.",
 );
 
-/// Of a bar in Binance's archive and replies.
-const KLINE_CELLS: usize = 12;
+/// Places in a bar of Binance's. People often drop the columns after these.
 const VOLUME: usize = 5;
 const CLOSE_TIME: usize = 6;
 const QUOTE_VOLUME: usize = 7;
@@ -56,8 +55,7 @@ impl Head<'_> {
     }
 
     pub fn holds_klines(&self) -> bool {
-        self.width() == KLINE_CELLS
-            && [0, CLOSE_TIME].into_iter().all(|at| is_time(self.first_cell(at)))
+        [0, CLOSE_TIME].into_iter().all(|at| is_time(self.first_cell(at)))
             && self.first_cell(CLOSE_TIME).windows(3).any(|digits| digits == b"999")
             && (1..=VOLUME).chain([QUOTE_VOLUME]).all(|at| is_number(self.first_cell(at)))
     }

@@ -28,6 +28,7 @@ fn an_exchanges_file_shows_its_market_or_is_refused() {
         (name, klines(1, "2.50,3.00,1.25,2.00,5.500", "13.75000"), perp),
         (name, format!("{header}{resaved}"), perp),
         (name, resaved.clone(), Err("market")),
+        (name, klines(1, padded, "13.75000000").replace(",7,1,2,0", ""), spot),
         (name, klines(1, "2.50,3.00,1.25,2.00,5.50", "13.75"), Err("market")),
         (name, klines(1, "2.50000000,3.00000000,1.25000000,2.00000000,0", "0"), Err("kind")),
         ("BTCUSDT-1d-spot.csv", resaved.clone(), spot),
