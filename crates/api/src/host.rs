@@ -1,21 +1,18 @@
 //! What the one runner of a floor may do beside calling commands: keep its traders' turns, and
 //! look at the floor without filling the journal with looks.
 
-use std::{
-    collections::BTreeMap,
-    fs::File,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-};
+use std::{collections::BTreeMap, fs::File, sync::Arc};
 
 use paperfloor_backtest::statistics::rounded;
 use paperfloor_core::{Code, Fault, Kind, Money, Problem, Time};
 use paperfloor_floor::{
-    Applicant, Call, Charter, Desk, Floor, Habits, Hosted, Name, Performance, PostedSignal, Seat,
-    Step, Timeline, Trader, TraderStatus, steps_of,
+    Applicant, Call, Charter, Desk, Floor, Habits, Hosted, Name, Performance, PostedSignal, Step,
+    Timeline, Trader, TraderStatus, steps_of,
 };
 use paperfloor_traders::bots::Config;
+use parking_lot::Mutex;
 use serde::Serialize;
-use serde_json::{Value, json, value::to_raw_value};
+use serde_json::{Value, json};
 
 use crate::{Caveat, Notes, Service, commands::clock::meanwhile, private_file};
 
@@ -154,19 +151,15 @@ impl Host {
     /// Journals steps of a trader's turn, all or none. What costs money is synced to the disk.
     pub fn record(&self, trader: &Name, steps: &[Step]) -> Result<(), Fault> {
         let synced = steps.iter().any(|step| matches!(step, Step::Asked | Step::Replied(_)));
-        let known = self.known_steps().get(trader).copied().unwrap_or(0);
+        let known = self.steps.lock().get(trader).copied().unwrap_or(0);
         at_desk(&self.floor, Some(trader), synced, |desk| {
             if desk.state().hosted.get(trader).map_or(0, |hosted| hosted.steps) != known {
                 return Err(ALREADY_RUNNING.with("floor", self.floor()));
             }
             steps.iter().try_for_each(|step| desk.record_step(step.clone()))
         })?;
-        self.known_steps().insert(trader.clone(), known + steps.len() as u64);
+        self.steps.lock().insert(trader.clone(), known + steps.len() as u64);
         Ok(())
-    }
-
-    fn known_steps(&self) -> MutexGuard<'_, BTreeMap<Name, u64>> {
-        self.steps.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Every trader, by return, the best first.
@@ -215,14 +208,7 @@ fn at_desk<R>(
     synced: bool,
     work: impl FnOnce(&mut Desk) -> Result<R, Fault>,
 ) -> Result<R, Fault> {
-    let call = Call {
-        seat: Seat::Operator,
-        command: "floor run".into(),
-        args: to_raw_value(&serde_json::Map::new()).expect("an empty object is JSON"),
-        request_id: None,
-        changes: synced,
-        transport: "inner",
-    };
+    let call = Call { changes: synced, ..Call::unasked("floor run") };
     floor.gateway().beside(&call, |turn| work(&mut Desk::new(floor, turn, &call.seat, trader)))
 }
 

@@ -3,6 +3,7 @@
 //! A command is declared once, as a [`Command`] in `commands/`. Flags, tools, routes, schemas and
 //! the reference all come from that declaration.
 
+mod admission;
 mod alerts;
 mod alias;
 mod arena;

@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Call, ClockKind, Desk, FloorEvent, FloorState, FloorView, Moves, Name, Refused, Trader, WarmUp,
-    decide::Decision, gateway::goal_of, rehearsal::Mover, strategies::NO_HISTORY,
+    decide::Decision, rehearsal::Mover, retries::goal_of, strategies::NO_HISTORY,
 };
 
 /// Of one bot at one close.

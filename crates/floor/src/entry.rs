@@ -3,10 +3,13 @@
 use paperfloor_core::{Code, Fault, Kind, Problem, Time};
 use paperfloor_journal::{Hash, Machine, Rows, Stored, number_key};
 use paperfloor_monitor::Finding;
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{
+    Deserialize, Serialize,
+    de::{DeserializeOwned, IgnoredAny},
+};
 use serde_json::value::RawValue;
 
-use crate::{Name, Seat};
+use crate::{FloorEvent, Name, Seat};
 
 /// Index rows of entry numbers, under the trader whom they concern.
 pub const CALLS: &str = "call";
@@ -62,6 +65,14 @@ pub struct Entry<A, E> {
 
 /// An entry whose actions and events are left as JSON.
 pub type PlainEntry = Entry<Box<RawValue>, Box<RawValue>>;
+
+/// A floor's entry, without its actions.
+pub type FloorEntry = Entry<IgnoredAny, FloorEvent>;
+
+/// Not generic, so that it is compiled only in this crate.
+pub fn read_floor_entry(stored: &Stored) -> Result<FloorEntry, Fault> {
+    Entry::read(stored)
+}
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -127,7 +138,7 @@ impl<S: State> Machine for Journaled<S> {
     const SNAPSHOT_VERSION: &'static str = env!("CARGO_PKG_VERSION");
 
     fn absorb(&mut self, stored: &Stored, rows: &mut Rows) -> Result<(), Fault> {
-        let entry = Entry::<serde::de::IgnoredAny, S::Event>::read(stored)?;
+        let entry = Entry::<IgnoredAny, S::Event>::read(stored)?;
         entry.events.iter().for_each(|event| self.0.apply(event, stored.number, rows));
         // What it finds again was recorded at the time, in the next entry.
         self.0.observe(&entry);

@@ -5,7 +5,7 @@ use std::{
     time::{SystemTime, UNIX_EPOCH},
 };
 
-use paperfloor_core::{Code, Fault, Problem, RULES_VERSION, Time};
+use paperfloor_core::{Fault, RULES_VERSION, Time};
 use paperfloor_journal::{
     Durability, Hash, Head, Journal, NewEntry, Reader, Receipt, Rows, Transaction,
 };
@@ -13,17 +13,10 @@ use paperfloor_monitor::Finding;
 use serde_json::value::{RawValue, to_raw_value};
 
 use crate::{
-    Entry, Name, Outcome, PlainEntry, Seat, State,
-    entry::{BEGUN, Journaled, REQUESTS},
+    Entry, Name, Outcome, Seat, State,
+    entry::Journaled,
+    retries::{Earlier, derived_id, first_answer},
 };
-
-/// An omitted request id is this, and then the entry's number.
-const DERIVED_ID: &str = "entry-";
-
-const ID_IN_USE: Problem = Code::REQUEST_ID_CONFLICT.problem(
-    "This request id belongs to another call.",
-    "Send a new request_id, or repeat the first call exactly. Ids such as entry-7 are Paperfloor's.",
-);
 
 pub fn wall_clock() -> Time {
     let since_1970 = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
@@ -84,6 +77,7 @@ pub struct Answer {
 /// One call's hold on a state. If the call is refused, whatever it emitted is undone.
 pub struct Turn<'a, S: State> {
     transaction: &'a mut Transaction<Journaled<S>>,
+    write: Write<S>,
     trader: Option<Name>,
     actions: Vec<S::Action>,
     events: Vec<S::Event>,
@@ -185,12 +179,14 @@ impl<S: State> Turn<'_, S> {
         };
         entry.index(number, &mut rows);
         self.findings = Some(self.transaction.state.0.observe(&entry));
-        let body = serde_json::to_vec(&entry).expect("entries are plain data");
+        let body = (self.write)(&entry);
         let (wall_time, transport) = (wall_clock(), call.transport);
         self.transaction.append(NewEntry { body: &body, rows, wall_time, transport })
     }
 }
 
+/// As a pointer, it is compiled only in this crate.
+type Write<S> = fn(&Entry<<S as State>::Action, <S as State>::Event>) -> Vec<u8>;
 type FollowUp<S> = dyn Fn(&mut Turn<S>, Vec<Finding>) -> Result<(), Fault> + Send + Sync;
 type Check<S> = dyn Fn(&[<S as State>::Event]) -> Result<(), Fault> + Send + Sync;
 
@@ -198,6 +194,7 @@ type Check<S> = dyn Fn(&[<S as State>::Event]) -> Result<(), Fault> + Send + Syn
 pub struct Gateway<S: State> {
     name: Name,
     pub(crate) journal: Journal<Journaled<S>>,
+    write: Write<S>,
     /// Runs after each entry, under the same lock and in the same commit.
     pub(crate) follow_up: Option<Box<FollowUp<S>>>,
     /// May refuse a call for the events that it has emitted.
@@ -206,7 +203,8 @@ pub struct Gateway<S: State> {
 
 impl<S: State> Gateway<S> {
     pub(crate) fn new(name: Name, journal: Journal<Journaled<S>>) -> Self {
-        Self { name, journal, follow_up: None, check: None }
+        let write: Write<S> = |entry| serde_json::to_vec(entry).expect("entries are plain data");
+        Self { name, journal, write, follow_up: None, check: None }
     }
 
     pub fn name(&self) -> &Name {
@@ -323,6 +321,7 @@ impl<S: State> Gateway<S> {
         let (trader, rows) = (call.seat.trader().cloned(), Rows::default());
         let mut turn = Turn {
             transaction,
+            write: self.write,
             trader,
             actions: Vec::new(),
             events: Vec::new(),
@@ -337,67 +336,6 @@ impl<S: State> Gateway<S> {
         }
         Ok(result)
     }
-}
-
-fn derived_id(entry: u64) -> String {
-    format!("{DERIVED_ID}{entry}")
-}
-
-fn derived_from(request_id: &str) -> Option<u64> {
-    request_id.strip_prefix(DERIVED_ID)?.parse().ok()
-}
-
-/// The entry that settled this seat's request id: the accepted call, or else the last refusal.
-pub fn find_request(
-    reader: &Reader,
-    seat: &Seat,
-    request_id: &str,
-) -> Result<Option<(u64, PlainEntry)>, Fault> {
-    let number = match derived_from(request_id) {
-        Some(number) => Some(number),
-        None => reader.row(REQUESTS, &seat.to_string(), request_id)?,
-    };
-    let stored = number.map(|number| reader.entry(number)).transpose()?.flatten();
-    let found = stored.map(|stored| PlainEntry::read(&stored).map(|entry| (stored.number, entry)));
-    Ok(found.transpose()?.filter(|(_, entry)| entry.seat == *seat))
-}
-
-/// Where an earlier try of this very call was heading when it was cut off.
-pub(crate) fn goal_of(reader: &Reader, call: &Call) -> Result<Option<Time>, Fault> {
-    let Some(id) = &call.request_id else { return Ok(None) };
-    let number = reader.row(BEGUN, &call.seat.to_string(), id)?;
-    let stored = number.map(|number| reader.entry(number)).transpose()?.flatten();
-    Ok(match stored.as_ref().map(PlainEntry::read).transpose()? {
-        Some(Entry { outcome: Outcome::Partway(goal), args, .. }) => {
-            (args.get() == call.args.get()).then_some(goal)
-        }
-        _ => None,
-    })
-}
-
-enum Earlier {
-    None,
-    Same(u64, String),
-    Other(Fault),
-}
-
-fn first_answer(reader: &Reader, call: &Call) -> Result<Earlier, Fault> {
-    let Some(id) = call.request_id.as_deref().filter(|_| call.changes) else {
-        return Ok(Earlier::None);
-    };
-    Ok(match find_request(reader, &call.seat, id)? {
-        Some((number, Entry { outcome: Outcome::Reply(reply), command, args, .. })) => {
-            if command == call.command && args.get() == call.args.get() {
-                Earlier::Same(number, reply.get().into())
-            } else {
-                let first = ID_IN_USE.at("request_id").with("first_command", command);
-                Earlier::Other(first.with("first_args", args))
-            }
-        }
-        // Such an id could never be found again, so a retry under it would act twice.
-        _ if derived_from(id).is_some() => Earlier::Other(ID_IN_USE.at("request_id")),
-        _ => Earlier::None,
-    })
 }
 
 fn outcome(answer: &Answer) -> Outcome {

@@ -21,11 +21,20 @@ pub struct NewEntry<'a> {
     pub transport: &'a str,
 }
 
+/// A machine's JSON is a great deal of code. Through these it is compiled once, and not again in
+/// every crate that makes a call.
+struct Codec<M> {
+    absorb: fn(&mut M, &Stored, &mut Rows) -> Result<(), Fault>,
+    write: fn(&M, &mut Vec<u8>),
+    read: fn(&[u8]) -> Option<M>,
+}
+
 /// The journal while its lock is held: nobody else can append.
 pub struct Transaction<M> {
     pub(crate) database: Reader,
     /// Change it only by what the next appended entry says, or else [`Self::reload`].
     pub state: M,
+    codec: Codec<M>,
     head: Head,
     loaded: bool,
     /// Why a write failed. What came before it is a part of an entry, and must not be committed.
@@ -39,6 +48,11 @@ impl<M: Machine> Transaction<M> {
         Self {
             database,
             state: M::default(),
+            codec: Codec {
+                absorb: M::absorb,
+                write: |state, out| serde_json::to_writer(out, state).expect("state is plain data"),
+                read: |body| serde_json::from_slice(body).ok(),
+            },
             head: Head::default(),
             loaded: false,
             spoiled: None,
@@ -63,7 +77,7 @@ impl<M: Machine> Transaction<M> {
     /// Appends another journal's entry as it is, and folds it into `state`.
     pub fn append_copy(&mut self, stored: &Stored) -> Result<(), Fault> {
         let mut rows = Rows::default();
-        self.state.absorb(stored, &mut rows)?;
+        (self.codec.absorb)(&mut self.state, stored, &mut rows)?;
         let (wall_time, transport) = (stored.wall_time, stored.transport.as_str());
         self.append(NewEntry { body: &stored.body, rows, wall_time, transport })
     }
@@ -88,7 +102,7 @@ impl<M: Machine> Transaction<M> {
             >= SNAPSHOT_EVERY_BYTES.max(TAIL_TO_SNAPSHOT * self.snapshot_bytes)
         {
             let mut body = Vec::with_capacity(self.snapshot_bytes + self.snapshot_bytes / 8);
-            serde_json::to_writer(&mut body, &self.state).expect("state is plain data");
+            (self.codec.write)(&self.state, &mut body);
             (self.snapshot_bytes, self.bytes_since_snapshot) = (body.len(), 0);
             let seal = seal::<M>(head.hash, &body);
             self.database.0.put_snapshot(&Snapshot { number: head.number, seal, body })?;
@@ -112,7 +126,7 @@ impl<M: Machine> Transaction<M> {
         let mut state = M::default();
         self.database.walk(Head::default(), |entry| {
             let mut rows = Rows::default();
-            state.absorb(entry, &mut rows)?;
+            (self.codec.absorb)(&mut state, entry, &mut rows)?;
             self.put_rows(rows)
         })?;
         self.state = state;
@@ -154,7 +168,7 @@ impl<M: Machine> Transaction<M> {
         if newest.number > self.head.number {
             self.head = self.database.walk(self.head, |entry| {
                 self.bytes_since_snapshot += entry.body.len();
-                self.state.absorb(entry, &mut Rows::discarding())
+                (self.codec.absorb)(&mut self.state, entry, &mut Rows::discarding())
             })?;
         }
         let long_tail = SNAPSHOT_EVERY_BYTES.max(self.snapshot_bytes / TAIL_TO_SNAPSHOT);
@@ -174,7 +188,7 @@ impl<M: Machine> Transaction<M> {
             return Err(broken_at(self.database.walk(Head::default(), |_| Ok(()))?.number + 1));
         };
         if snapshot.seal == seal::<M>(entry.hash, &snapshot.body)
-            && let Ok(state) = serde_json::from_slice(&snapshot.body)
+            && let Some(state) = (self.codec.read)(&snapshot.body)
         {
             (self.state, self.head) = (state, entry.head());
             self.snapshot_bytes = snapshot.body.len();

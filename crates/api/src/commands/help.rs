@@ -6,12 +6,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    Command, Context, Covered, Done, Reply, Risk, Scope, SeatKind, Spec, TimeSemantics, commands,
-    find,
+    Command, Context, Covered, Done, Reply, Risk, Scope, SeatKind, Spec, TimeSemantics,
+    admission::unknown_command,
+    commands, find,
     paging::{DEFAULT_PAGE_BYTES, take_page},
     schema::without_descriptions,
     seats,
-    service::unknown_command,
 };
 
 const COMMON_ERRORS: [Code; 5] =
