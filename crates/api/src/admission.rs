@@ -4,8 +4,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use paperfloor_core::{Code, Fault, Kind, Problem, nearest};
 use paperfloor_floor::{Answer, Name, Seat};
+use paperfloor_journal::Hash;
 use serde::Deserialize;
 use serde_json::{Map, Value, value::to_raw_value};
+use url::Url;
 
 use crate::{
     Context, Spec, arguments, commands,
@@ -48,6 +50,10 @@ const NO_FILES: Problem =
 const BAD_ID: Problem = Code::USAGE.problem(
     "A request id is 1 to 128 bytes of text, with no control characters.",
     "Send a short id that you have not used before, such as r-17.",
+);
+const STRAY_SECRET: Problem = Code::USAGE.problem(
+    "This argument holds a token or a password, which does not belong there. It was not recorded.",
+    "Send what `describe` asks for. A token's id, such as token-2, is in `token list`.",
 );
 const BUG: Problem = Code::new("internal_error", Kind::Failure).problem(
     "Paperfloor met a fault of its own, and nothing was changed.",
@@ -98,8 +104,29 @@ fn check(context: &mut Context, args: &mut Value, on_cli: bool) -> Result<Ready,
         return Err(NO_FILES.at("path"));
     }
     arguments::conform(args, spec.input_schema())?;
+    check_for_stray_secrets(args, spec)?;
     context.lift_documents(args, spec.documents)?;
     (spec.decode)(args, context)
+}
+
+/// As a path or an id, a secret would be journaled, and echoed in the refusal.
+fn check_for_stray_secrets(args: &Value, spec: &Spec) -> Result<(), Fault> {
+    let stray = args.as_object().into_iter().flatten().find(|(name, value)| {
+        value.as_str().is_some_and(is_secret)
+            && spec.input_schema()["properties"][name]["writeOnly"] != true
+    });
+    stray.map_or(Ok(()), |(name, _)| Err(STRAY_SECRET.at(name)))
+}
+
+/// A seat's token, or a database's address in either of PostgreSQL's spellings.
+pub fn is_secret(text: &str) -> bool {
+    let is_token = text.strip_prefix("pf_").is_some_and(|it| it.parse::<Hash>().is_ok());
+    let in_settings = text.split_whitespace().all(|word| word.contains('='))
+        && text.split_whitespace().any(|word| word.starts_with("password="));
+    let has_password = |url: Url| {
+        url.password().is_some() || url.query_pairs().any(|(name, _)| name == "password")
+    };
+    is_token || in_settings || text.contains("://") && Url::parse(text).is_ok_and(has_password)
 }
 
 pub(crate) fn unknown_command(typed: &str) -> Fault {
@@ -153,7 +180,9 @@ fn recordable(args: &Value, spec: Option<&Spec>) -> Value {
         let plain = declared["writeOnly"] != true
             && !matches!(declared["type"].as_str(), Some("object" | "array"));
         let text = match value {
-            Value::String(text) if !arguments::is_url(text) => arguments::shortened(text),
+            Value::String(text) if !arguments::is_url(text) && !is_secret(text) => {
+                arguments::shortened(text)
+            }
             Value::Number(_) | Value::Bool(_) => arguments::shortened(&value.to_string()),
             _ => return None,
         };

@@ -31,6 +31,7 @@ pub mod tools;
 mod watching;
 mod work;
 
+pub use admission::is_secret;
 pub use alerts::deliver_alerts;
 pub use alias::{Alias, aliases};
 pub use arena::{ArenaHost, ArenaPlan, EntrantToken, Episodes};

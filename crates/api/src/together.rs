@@ -7,8 +7,9 @@ use paperfloor_floor::{Call, Floor, Name, Seat};
 
 use crate::{Caller, Context, Control, Response, Service, Spec, Transport, registry::Ready};
 
-/// On a floor that is not live, these end with their one entry, and wait for nothing before it.
-const BRIEF_FAMILIES: [&str; 5] = ["account", "fill", "order", "position", "trade"];
+/// On a floor that is not live these wait for nothing, give short replies, and end with their entry.
+const BRIEF: [&str; 5] =
+    ["account show", "order cancel", "order place", "position close", "position update"];
 
 /// A brief call whose arguments have been read, for [`Service::call_together`].
 pub struct Brief {
@@ -28,8 +29,7 @@ pub struct BriskTrader {
 
 impl Spec {
     pub fn is_brief(&self) -> bool {
-        let is_plain = !self.slow && self.alias_of.is_none() && self.documents.is_empty();
-        is_plain && BRIEF_FAMILIES.contains(&self.family())
+        BRIEF.contains(&self.name)
     }
 }
 
@@ -37,10 +37,8 @@ impl Service {
     /// `None` unless it is one. `seat` is the caller's.
     pub fn brisk_trader(&self, caller: &Caller, seat: &Seat) -> Option<BriskTrader> {
         let Caller::Token(token) = caller else { return None };
-        let floor = self.floor_of(seat).ok()??;
-        let is_brisk = floor.charter().ok()??.venue().is_none();
-        let (token, seat) = (token.clone(), seat.clone());
-        is_brisk.then(|| BriskTrader { token, seat, floor: floor.name().clone() })
+        let floor = self.brisk_floor(seat)?.name().clone();
+        Some(BriskTrader { token: token.clone(), seat: seat.clone(), floor })
     }
 
     /// Reads the arguments of a command that [`Spec::is_brief`]. It never blocks.
@@ -68,7 +66,8 @@ impl Service {
         // Every call was made before this look, so a token revoked before one is seen to be.
         let home = self.home()?;
         let seats = home.seats_of(calls.iter().map(|brief| brief.token.as_str()))?;
-        let floor = seats.iter().flatten().next().and_then(|seat| self.floor_of(seat).ok()?);
+        // A restore may have put a live floor in its place, on which each call commits by itself.
+        let floor = seats.iter().flatten().next().and_then(|seat| self.brisk_floor(seat));
         let controls: Vec<_> = calls.iter().map(|brief| brief.control.clone()).collect();
         let mut begun = Vec::with_capacity(calls.len());
         for ((Brief { spec, call, ready, .. }, seat), control) in
@@ -90,8 +89,9 @@ impl Service {
         Ok(settled.collect())
     }
 
-    fn floor_of(&self, seat: &Seat) -> Result<Option<Arc<Floor>>, Fault> {
-        let Seat::Trader { floor, .. } = seat else { return Ok(None) };
-        self.home()?.floor(Some(floor)).map(Some)
+    fn brisk_floor(&self, seat: &Seat) -> Option<Arc<Floor>> {
+        let Seat::Trader { floor, .. } = seat else { return None };
+        let floor = self.home().ok()?.floor(Some(floor)).ok()?;
+        floor.charter().ok()??.venue().is_none().then_some(floor)
     }
 }

@@ -142,16 +142,15 @@ impl<M: Machine> Journal<M> {
         self.waiting.fetch_add(1, Ordering::SeqCst);
         let mut writer = self.writer.lock();
         self.waiting.fetch_sub(1, Ordering::SeqCst);
-        let outcome = writer.join_batch(durability).inspect_err(|fault| self.note(fault))?;
-        let transaction = &mut writer.transaction;
-        let work = || work(transaction).and_then(|()| transaction.check());
-        match catch_unwind(AssertUnwindSafe(work)) {
-            Ok(result) => result.inspect_err(|_| writer.abandon(ABANDONED.into()))?,
-            Err(panic) => {
-                writer.abandon(ABANDONED.into());
-                resume_unwind(panic)
-            }
-        }
+        let run = || {
+            let outcome = writer.join_batch(durability).inspect_err(|fault| self.note(fault))?;
+            let done = work(&mut writer.transaction).and_then(|()| writer.transaction.check());
+            done.inspect_err(|_| writer.abandon(ABANDONED.into())).map(|()| outcome)
+        };
+        let outcome = catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| {
+            writer.abandon(ABANDONED.into());
+            resume_unwind(panic)
+        })?;
         // Whoever waits for the lock takes over the duty to commit.
         let full = writer.batch.as_ref().is_some_and(|batch| batch.calls >= MOST_CALLS_A_COMMIT);
         if full || commits && self.waiting.load(Ordering::SeqCst) == 0 {

@@ -31,8 +31,11 @@ const TABLES: &str = "
         only INTEGER PRIMARY KEY, number INTEGER NOT NULL, seal BLOB NOT NULL, body BLOB NOT NULL);
     CREATE TABLE found_broken (only INTEGER PRIMARY KEY);
     CREATE TABLE retired (only INTEGER PRIMARY KEY);";
-/// Not among the rows, where a search would read each whole parcel that it passed.
-const PARCELS: &str = "CREATE TABLE parcels (number INTEGER PRIMARY KEY, body BLOB NOT NULL)";
+/// Parcels are not among the rows, where a search would read each whole one that it passed. The
+/// new name stops any process of version 1 that is still running, and would overlook them.
+const PARCELS: &str = "
+    CREATE TABLE parcels (number INTEGER PRIMARY KEY, body BLOB NOT NULL);
+    ALTER TABLE retired RENAME TO is_retired";
 
 /// Holds the newest index pages of a few hundred traders. It fills only as pages are used.
 const CACHE_KIB: i32 = 12 * 1024;
@@ -98,6 +101,11 @@ impl Sqlite {
         self.commit()
     }
 
+    /// After some failures SQLite rolls back by itself, and would then commit each statement.
+    fn check_open(&self) -> Result<(), Fault> {
+        if self.0.is_autocommit() { Err(FAILED.into()) } else { Ok(()) }
+    }
+
     fn run(&self, sql: &str, values: impl Params) -> Result<(), Fault> {
         self.0.prepare_cached(sql).and_then(|mut sql| sql.execute(values)).map(drop).map_err(fault)
     }
@@ -128,7 +136,7 @@ impl Sqlite {
 impl Tables for Sqlite {
     fn status(&self) -> Result<Status, Fault> {
         let sql = "SELECT number, hash, EXISTS (SELECT 1 FROM found_broken),
-                       EXISTS (SELECT 1 FROM retired),
+                       EXISTS (SELECT 1 FROM is_retired),
                        (SELECT min(number) FROM parcels), (SELECT max(number) FROM parcels)
                    FROM entries ORDER BY number DESC LIMIT 1";
         let status = self.first(sql, [], |row| {
@@ -188,7 +196,7 @@ impl Tables for Sqlite {
     }
 
     fn retire(&self) -> Result<(), Fault> {
-        self.run("REPLACE INTO retired VALUES (1)", [])
+        self.run("REPLACE INTO is_retired VALUES (1)", [])
     }
 
     fn set_durability(&self, durability: Durability) -> Result<(), Fault> {
@@ -220,10 +228,7 @@ impl Tables for Sqlite {
     }
 
     fn insert_entry(&self, head: Head, entry: &NewEntry) -> Result<(), Fault> {
-        // After some failures SQLite rolls back by itself, and would then commit each statement.
-        if self.0.is_autocommit() {
-            return Err(FAILED.into());
-        }
+        self.check_open()?;
         let (number, wall_time) = (head.number as i64, entry.wall_time.millis());
         self.run(
             "INSERT INTO entries VALUES (?, ?, ?, ?, ?)",
@@ -232,6 +237,7 @@ impl Tables for Sqlite {
     }
 
     fn put_rows(&self, rows: Vec<(RowKey, Vec<u8>)>) -> Result<(), Fault> {
+        self.check_open()?;
         let sql =
             "INSERT INTO rows VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET body = excluded.body";
         let mut put = self.0.prepare_cached(sql).map_err(fault)?;
@@ -261,10 +267,12 @@ impl Parcels for Sqlite {
     }
 
     fn put_parcel(&self, number: i64, parcel: &[u8]) -> Result<(), Fault> {
+        self.check_open()?;
         self.run("INSERT INTO parcels VALUES (?, ?)", params![number, parcel])
     }
 
     fn clear_parcels(&self) -> Result<(), Fault> {
+        self.check_open()?;
         self.run("DELETE FROM parcels", [])
     }
 }
@@ -294,4 +302,19 @@ fn stored(row: &Row) -> rusqlite::Result<Stored> {
         wall_time: Time::from_millis(row.get(3)?),
         transport: row.get(4)?,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_is_written_once_sqlite_has_rolled_back_by_itself() {
+        let folder = tempfile::TempDir::new().unwrap();
+        let database = Sqlite::open(&folder.path().join("home.db"), true).unwrap();
+        let row = vec![(RowKey::new("kind", "", "key"), b"1".to_vec())];
+        assert!(database.put_rows(row).is_err());
+        assert!(database.put_parcel(1, b"").is_err() && database.clear_parcels().is_err());
+        assert_eq!(database.row("kind", "", "key"), Ok(None));
+    }
 }

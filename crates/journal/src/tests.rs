@@ -214,7 +214,8 @@ fn the_first_format_is_upgraded_on_postgres() {
     let url = format!("{url}?options=-csearch_path%3D{schema}");
     let bench = Bench::on(Some(&url));
     add(&bench.open(), 5).unwrap();
-    let sql = "DROP TABLE paperfloor_parcels; DELETE FROM paperfloor_format WHERE version > 1";
+    let sql = "DROP TABLE paperfloor_parcels; ALTER TABLE paperfloor_journals RENAME is_retired TO retired;
+               DELETE FROM paperfloor_format WHERE version > 1";
     bench.1.server.as_ref().unwrap().begin(sql).unwrap();
     let journal = Journal::open(&Shelf::open(bench.0.path(), Some(&url)).unwrap().home()).unwrap();
     add(&journal, 7).unwrap();

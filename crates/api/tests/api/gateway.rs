@@ -181,3 +181,14 @@ fn bad_arguments_name_their_field_and_change_nothing() {
     );
     assert_eq!(agent.ok("order list", json!({}))["orders"], json!([]));
 }
+
+#[test]
+fn a_secret_in_the_wrong_argument_is_refused_and_not_recorded() {
+    let home = TestHome::with_floor();
+    let token = home.operator().ok("token create", json!({"seat": "viewer"}))["token"].take();
+    let url = "postgres://me:made-up-word@127.0.0.1:1/db"; // pragma: allowlist secret
+    home.operator().refused("token revoke", json!({"token_id": token}), "invalid_argument");
+    home.operator().refused("floor restore", json!({"path": url}), "invalid_argument");
+    let journaled = home.journaled();
+    assert!(!journaled.contains(token.as_str().unwrap()) && !journaled.contains("made-up-word"));
+}

@@ -65,7 +65,7 @@ fn calls_together_are_answered_as_they_are_one_by_one() {
                 buy(token, "a"),
                 buy(token, "a"),
                 request(token, "order place", json!({"symbol": "XUSDT", "side": "sideways"})),
-                request(token, "order list", json!({})),
+                request(token, "account show", json!({})),
             ]
         });
         let others = request(&tokens[0], "account show", json!({"trader": "t1"}));

@@ -132,7 +132,7 @@ impl Tables for Postgres {
                    FROM paperfloor_journals LEFT JOIN (
                        SELECT number, hash FROM paperfloor_entries WHERE journal = $1
                        ORDER BY number DESC LIMIT 1) newest ON true
-                   WHERE id = $1 AND NOT retired";
+                   WHERE id = $1 AND NOT is_retired";
         let row = self.query(sql, &[&self.id])?.pop().ok_or(RETIRED)?;
         let newest = Head { number: number(&row), hash: hash(&row) };
         let parcels = Option::zip(row.get(3), row.get(4)).map(|(first, last)| first..=last);
@@ -244,7 +244,7 @@ impl Tables for Postgres {
     }
 
     fn retire(&self) -> Result<(), Fault> {
-        let sql = "UPDATE paperfloor_journals SET retired = true WHERE id = $1";
+        let sql = "UPDATE paperfloor_journals SET is_retired = true WHERE id = $1";
         self.query(sql, &[&self.id]).map(drop)
     }
 

@@ -51,7 +51,9 @@ const TABLES: &str = "
     CREATE TABLE paperfloor_snapshots (
         journal integer PRIMARY KEY, number bigint NOT NULL, seal bytea NOT NULL,
         body bytea NOT NULL);";
+/// The new name stops any process of version 1 that is still running, and would overlook parcels.
 const PARCELS: &str = "
+    ALTER TABLE paperfloor_journals RENAME retired TO is_retired;
     CREATE TABLE paperfloor_parcels (
         journal integer, number bigint, body bytea NOT NULL, PRIMARY KEY (journal, number))";
 

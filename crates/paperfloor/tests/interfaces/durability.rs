@@ -1,6 +1,6 @@
 //! Retries, restarts, rival writers and sudden deaths.
 
-use std::{collections::BTreeSet, fs, io::Write, thread, time::Instant};
+use std::{collections::BTreeSet, fs, io::Write, sync::mpsc, thread, time::Instant};
 
 use paperfloor_testkit::each_seed;
 use rand::{RngExt, SeedableRng};
@@ -147,6 +147,50 @@ fn trade_through_deaths(seed: u64) {
     let entries = home.list("journal list", "entries");
     let sent = entries.iter().filter(|entry| entry["command"] == "order place").count();
     println!("{} kills; {} retries of orders already made", kills.iter().sum::<u64>(), sent - 96);
+}
+
+/// So many callers at once share commits, whose index rows are parked when the server dies.
+#[test]
+fn a_busy_server_killed_at_random_loses_no_order_and_doubles_none() {
+    const CALLERS: usize = 24;
+    const EACH: usize = 4;
+    each_seed(1, |seed| {
+        let home = Home::with_floor("spot", "100000");
+        let (token, mut random) = (home.token("trader"), ChaCha8Rng::seed_from_u64(seed));
+        let (mut acknowledged, mut kills) = (vec![Vec::new(); CALLERS], 0);
+        while acknowledged.iter().any(|own| own.len() < EACH) {
+            let (server, (answered, answers)) = (home.serve(), mpsc::channel());
+            let (http, url) = (server.http.clone(), format!("{}/v1/order/place", server.url));
+            let place = |id: String| {
+                let request = http.post(&url).bearer_auth(&token);
+                request.body(spot_buy("0.01", &id).to_string()).send()?.text()
+            };
+            thread::scope(|scope| {
+                for (caller, own) in acknowledged.iter_mut().enumerate() {
+                    let (answered, place) = (answered.clone(), &place);
+                    scope.spawn(move || {
+                        while own.len() < EACH
+                            && let Ok(reply) = place(format!("{caller}-{}", own.len()))
+                        {
+                            own.push(data(parse(&reply))["order_id"].to_string());
+                            answered.send(()).unwrap();
+                        }
+                    });
+                }
+                drop(answered);
+                answers.iter().take(random.random_range(1..40)).for_each(drop);
+                drop(server);
+            });
+            kills += 1;
+        }
+        home.ok("clock advance", json!({"bars": 1}));
+        let fills = home.list("fill list", "fills");
+        let filled: BTreeSet<_> = fills.iter().map(|fill| fill["order_id"].to_string()).collect();
+        assert_eq!(filled, acknowledged.into_iter().flatten().collect());
+        assert_eq!((fills.len(), filled.len()), (CALLERS * EACH, CALLERS * EACH));
+        home.assert_journal_is_sound();
+        println!("{kills} kills");
+    });
 }
 
 #[test]

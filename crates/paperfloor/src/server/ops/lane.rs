@@ -1,7 +1,12 @@
 //! One floor's brief calls, run one after another by whichever thread finds the lane idle. A thread
 //! for each would spend more on sleeping and waking than on the calls.
 
-use std::{mem::replace, sync::Arc, time::Duration};
+use std::{
+    mem::replace,
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::Arc,
+    time::Duration,
+};
 
 use paperfloor_api::{Brief, Response, Service};
 use parking_lot::{Condvar, Mutex};
@@ -42,8 +47,11 @@ impl Lane {
 
     fn empty_into(&self, service: &Service) {
         while let Some((calls, thens)) = self.next_together() {
-            let responses = service.call_together(calls);
-            thens.into_iter().zip(responses).for_each(|(then, response)| then(response));
+            // A panic fails these calls, and must not stop the lane.
+            _ = catch_unwind(AssertUnwindSafe(|| {
+                let responses = service.call_together(calls);
+                thens.into_iter().zip(responses).for_each(|(then, response)| then(response));
+            }));
         }
     }
 
