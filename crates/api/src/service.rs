@@ -21,7 +21,8 @@ use crate::{
 
 /// The most bytes that a call's arguments may have, through any interface.
 pub const MAX_REQUEST_BYTES: usize = 4 << 20;
-const PRACTICE_FLOOR: &str = "practice";
+/// The replay floor that `init` makes where no venue answers.
+pub(crate) const PRACTICE_FLOOR: &str = "practice";
 
 /// How a caller comes by its seat.
 #[derive(Clone, Debug)]

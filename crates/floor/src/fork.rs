@@ -8,8 +8,8 @@ use paperfloor_journal::{Durability, Hash, Head, Machine, Reader, Rows};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Call, Charter, ClockKind, Cut, Desk, Entry, Floor, FloorAction, FloorEvent, FloorState, Home,
-    HomeEvent, HomeState, Listing, LoopLog, Mask, Name, Seat, Turn,
+    Call, Charter, ClockKind, Cut, Desk, Floor, FloorAction, FloorEvent, FloorState, Home,
+    HomeEvent, HomeState, Listing, LoopLog, Mask, Name, Seat, Turn, read_floor_entry,
 };
 
 const NO_SUCH_ENTRY: Problem = Code::NOT_FOUND
@@ -90,7 +90,7 @@ impl Floor {
                 if stored.number > last {
                     return Ok(());
                 }
-                let entry = Entry::<serde::de::IgnoredAny, FloorEvent>::read(stored)?;
+                let entry = read_floor_entry(stored)?;
                 files.extend(entry.events.iter().flat_map(FloorEvent::all_files));
                 copy.append_copy(stored)
             })

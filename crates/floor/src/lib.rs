@@ -65,10 +65,10 @@ pub use daily::date_of;
 pub use decide::{FLOOR_HALTED, FloorAction};
 pub use desk::Desk;
 pub use documents::Documents;
+pub use entry::{CALLS, Entry, FloorEntry, Outcome, PlainEntry, State, read_floor_entry};
 pub use episode::{
     Cut, Disguise, Draw, Episode, MASKED_SOURCE, Mask, Past, Regime, Window, secret_seed,
 };
-pub use entry::{CALLS, Entry, FloorEntry, Outcome, PlainEntry, State, read_floor_entry};
 pub use facts::{RuleFacts, pin_facts};
 pub use fed::{Arrival, Chore, Columns, Feed, Glimpse, Input, Intake, Lag, Minutes, Tape, WarmUp};
 pub use floor::{Floor, FloorView};

@@ -4,10 +4,10 @@ use paperfloor_core::{Fault, Time};
 use paperfloor_feeds::models::{Briefing, Completion};
 use paperfloor_journal::{Hash, Order, Reader, Rows, Span, number_key};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize, de::IgnoredAny};
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Desk, Entry, FloorEvent, FloorState, Name};
+use crate::{Desk, FloorEvent, FloorState, Name, read_floor_entry};
 
 /// Index rows of [`TurnRecord`]s, by number.
 pub const TURNS: &str = "turn";
@@ -182,7 +182,7 @@ pub fn steps_of(reader: &Reader, trader: &Name, turn: u64) -> Result<Vec<Step>, 
     let mut steps = Vec::new();
     for (_, number) in reader.rows(span)? {
         let Some(stored) = reader.entry(number)? else { continue };
-        for event in Entry::<IgnoredAny, FloorEvent>::read(&stored)?.events {
+        for event in read_floor_entry(&stored)?.events {
             if let FloorEvent::Turn { step, .. } = event {
                 steps.push(step);
             }

@@ -21,5 +21,8 @@ mod wire;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
+    // mimalloc turns huge pages off for the whole process, but indicators ask for their own.
+    #[cfg(target_os = "linux")]
+    let _only_a_hint = rustix::thread::disable_transparent_huge_pages(false);
     cli::run(std::env::args_os().collect())
 }

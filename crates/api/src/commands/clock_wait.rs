@@ -6,9 +6,8 @@ use std::{
 };
 
 use paperfloor_core::{Event, Fault, Interval, Time};
-use paperfloor_floor::{Entry, FloorEvent, Name};
+use paperfloor_floor::{FloorEvent, Name, read_floor_entry};
 use paperfloor_journal::Reader;
-use serde::de::IgnoredAny;
 
 use crate::Context;
 
@@ -86,7 +85,7 @@ pub(super) fn wallet_events(
     };
     let mut events = Vec::new();
     while let Some(stored) = reader.entry(*last + 1)? {
-        let entry = Entry::<IgnoredAny, FloorEvent>::read(&stored)?;
+        let entry = read_floor_entry(&stored)?;
         events.extend(entry.events.into_iter().filter(concerns));
         *last = stored.number;
     }

@@ -10,10 +10,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Command, Context, Done, Reply, Risk, Scope, SeatKind, arguments::decode};
+use crate::{
+    Command, Context, Done, Reply, Risk, Scope, SeatKind, arguments::decode,
+    service::PRACTICE_FLOOR,
+};
 
 /// The floor that stands in where no venue answers.
-const PRACTICE: &str = "practice";
 const A_MONTH_OF_MINUTES: u32 = 30 * 24 * 60;
 
 const HOME_IN_USE: Problem = Code::FORBIDDEN.problem(
@@ -138,7 +140,9 @@ impl Command for Init {
             (None, Some(fault)) => {
                 Some(format!("No venue answered ({}), so {NOT_LIVE}", fault.code().name))
             }
-            (None, None) if floor.as_str() == PRACTICE => Some(format!("As before, {NOT_LIVE}")),
+            (None, None) if floor.as_str() == PRACTICE_FLOOR => {
+                Some(format!("As before, {NOT_LIVE}"))
+            }
             (None, None) => None,
         };
         let next = match markets.clock {
@@ -177,7 +181,7 @@ impl Init {
             json!({"floor": floor, "clock": clock, "venue": self.venue}),
         ) {
             Err(fault) if self.clock().is_none() && fault.code().kind == Kind::Unavailable => {
-                *floor = chosen(self.floor.clone(), &[], PRACTICE);
+                *floor = chosen(self.floor.clone(), &[], PRACTICE_FLOOR);
                 create_replay_floor(context, floor).map(|()| Some(fault))
             }
             created => created.map(|()| None),

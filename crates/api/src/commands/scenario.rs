@@ -10,11 +10,12 @@ use std::{
 use paperfloor_core::{Code, Fault, MarketId, Money, PositionId, Problem, Rate, Rules, Time};
 use paperfloor_data::Rows;
 use paperfloor_floor::{
-    Entry, FloorEvent, FloorView, Name, ORDERS, OrderRecord, TRADES, TradeRecord, Trader, all_rows,
+    FloorEvent, FloorView, Name, ORDERS, OrderRecord, TRADES, TradeRecord, Trader, all_rows,
+    read_floor_entry,
 };
 use paperfloor_journal::Reader;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize, de::IgnoredAny};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{Command, Context, Done, Notes, Reply, Risk, SeatKind, private_file::failed, seats};
@@ -235,8 +236,7 @@ fn entrant(trader: &Trader, view: &FloorView) -> Option<Value> {
 /// one would take up a turn in which the order was already decided on.
 fn before_the_turn(order: u64, reader: &Reader) -> Result<u64, Fault> {
     for number in (1..order).rev() {
-        let entry =
-            reader.entry(number)?.map(|stored| Entry::<IgnoredAny, FloorEvent>::read(&stored));
+        let entry = reader.entry(number)?.map(|stored| read_floor_entry(&stored));
         let mut events = entry.transpose()?.into_iter().flat_map(|entry| entry.events);
         if events
             .any(|it| matches!(it, FloorEvent::ClockMoved { .. } | FloorEvent::TraderAdded { .. }))

@@ -32,7 +32,7 @@ use crate::{
 };
 
 /// Rises whenever the same actions and bars would give other events.
-pub const RULES_VERSION: u32 = 1;
+pub const RULES_VERSION: u32 = 2;
 
 const NO_SUCH_ORDER: Problem = Code::NOT_FOUND.problem(
     "No such order is working.",

@@ -7,12 +7,12 @@ use paperfloor_data::Store;
 use paperfloor_journal::{Rows, Stored};
 use paperfloor_strategy::Params;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize, de::IgnoredAny};
+use serde::{Deserialize, Serialize};
 
 use super::{Arena, Attempt, Crew, Entrant, Play, Round};
 use crate::{
-    Applicant, Assignment, Entry, Episode, FloorAction, FloorEvent, FloorState, FloorView, Name,
-    Past, Scoring, State, Timeline,
+    Applicant, Assignment, Episode, FloorAction, FloorState, FloorView, Name, Past, Scoring, State,
+    Timeline, read_floor_entry,
 };
 
 /// Is shown each entry of a journal, oldest first.
@@ -131,7 +131,7 @@ impl Stage {
         let timeline = Timeline::new(&view, view.charter.start, None)?;
         let (mut scoring, mut ended) = (Scoring::new(&timeline), false);
         walk(&mut |stored| {
-            let entry = Entry::<IgnoredAny, FloorEvent>::read(stored)?;
+            let entry = read_floor_entry(stored)?;
             // What an agent tries after the end changes nothing, so its score must not either.
             if !ended {
                 scoring.see_entry(&entry)?;

@@ -5,12 +5,11 @@ use std::collections::BTreeSet;
 use paperfloor_core::{Code, Fault, Problem};
 use paperfloor_data::ContentHash;
 use paperfloor_journal::{Durability, Head, Journal, Stored, broken_at};
-use serde::de::IgnoredAny;
 
 use super::{JournalEvent, new_journal};
 use crate::{
-    Call, ClockKind, Entry, Floor, FloorEvent, Home, HomeEvent, HomeState, Mask, Name, Turn,
-    floor::FloorJournal, home::floor_pin, wall_clock,
+    Call, ClockKind, Floor, FloorEvent, Home, HomeEvent, HomeState, Mask, Name, Turn,
+    floor::FloorJournal, home::floor_pin, read_floor_entry, wall_clock,
 };
 
 const GIVEN_UP: Problem = Code::STORAGE_FAILED.problem(
@@ -43,7 +42,7 @@ impl Home {
         // A document is kept before its entry, so a list made after the entries lacks none.
         let mut unseen = self.documents().ids()?;
         reader.walk(Head::default(), |stored| {
-            let entry = Entry::<IgnoredAny, FloorEvent>::read(stored)?;
+            let entry = read_floor_entry(stored)?;
             files.extend(entry.events.iter().flat_map(FloorEvent::all_files));
             if !unseen.is_empty() {
                 // Arguments, events and replies all name a document by its hash alone.

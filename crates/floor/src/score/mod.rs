@@ -12,14 +12,17 @@ use paperfloor_core::{Event, Fault, Rate, SCALE, Symbol};
 use paperfloor_journal::Head;
 use paperfloor_thesis::Verdict;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize, de::IgnoredAny};
+use serde::{Deserialize, Serialize};
 
 use self::scorer::Scorer;
 pub use self::{
     habits::Habits,
     timeline::{Timeline, Yardstick},
 };
-use crate::{Entry, Floor, FloorEvent, FloorState, FloorView, Name, StrategyEvent, TraderStatus};
+use crate::{
+    Entry, Floor, FloorEvent, FloorState, FloorView, Name, StrategyEvent, TraderStatus,
+    read_floor_entry,
+};
 
 /// Each is a fraction of the equity with which the period began.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -185,7 +188,7 @@ impl Floor {
         let mut scoring = Scoring::new(timeline);
         self.gateway().reader()?.walk(Head::default(), |stored| {
             if stored.number <= last && may_count(&stored.body) {
-                scoring.see_entry(&Entry::<IgnoredAny, FloorEvent>::read(stored)?)?;
+                scoring.see_entry(&read_floor_entry(stored)?)?;
             }
             if stored.number == since {
                 scoring.scorers.values_mut().for_each(Scorer::forget_conduct);

@@ -1,9 +1,8 @@
 //! What to say of a command line that cannot be run, without repeating a secret that is in it.
 
 use clap::error::{ContextKind, ErrorKind};
-use paperfloor_api::commands;
+use paperfloor_api::{commands, is_secret};
 use paperfloor_core::{Code, Fault, Problem, nearest};
-use reqwest::Url;
 
 use super::{
     builtin,
@@ -45,17 +44,6 @@ pub fn check_for_stray_secrets(line: &Line) -> Result<(), Fault> {
         }
     }
     Ok(())
-}
-
-/// A seat's token, or a database's address in either of PostgreSQL's spellings.
-fn is_secret(text: &str) -> bool {
-    let is_token = text.strip_prefix("pf_").is_some_and(|it| blake3::Hash::from_hex(it).is_ok());
-    let in_settings = text.split_whitespace().all(|word| word.contains('='))
-        && text.split_whitespace().any(|word| word.starts_with("password="));
-    let in_url = Url::parse(text).is_ok_and(|url| {
-        url.password().is_some() || url.query_pairs().any(|(name, _)| name == "password")
-    });
-    is_token || in_settings || in_url
 }
 
 pub fn usage_fault(error: &clap::Error, line: &Line) -> Fault {

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use paperfloor_core::{Code, Costs, Fault, Kind, Law, Problem, Time};
 use paperfloor_data::Wanted;
 use paperfloor_floor::{
-    ArenaRecord, BUNDLE_INVALID, Bundle, ClockKind, Entry, FloorEvent, Home, Listing, Name,
-    Recomputed, Rescored, Signer, Standing,
+    ArenaRecord, BUNDLE_INVALID, Bundle, ClockKind, FloorEvent, Home, Listing, Name, Recomputed,
+    Rescored, Signer, Standing, read_floor_entry,
 };
 use paperfloor_journal::Hash;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize, de::IgnoredAny};
+use serde::{Deserialize, Serialize};
 
 use super::{Signed, claims::Claims};
 use crate::{
@@ -174,7 +174,7 @@ fn add_up_bars(bundle: &Bundle, home: &Home) -> Result<(), Fault> {
             if stored.number > 1 {
                 return Ok(());
             }
-            let events = Entry::<IgnoredAny, FloorEvent>::read(stored)?.events;
+            let events = read_floor_entry(stored)?.events;
             let Some(FloorEvent::Created(charter)) = events.first() else { return Ok(()) };
             for event in &events {
                 let FloorEvent::Listed(listing) = event else { continue };
