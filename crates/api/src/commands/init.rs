@@ -15,7 +15,6 @@ use crate::{
     service::PRACTICE_FLOOR,
 };
 
-/// The floor that stands in where no venue answers.
 const A_MONTH_OF_MINUTES: u32 = 30 * 24 * 60;
 
 const HOME_IN_USE: Problem = Code::FORBIDDEN.problem(
