@@ -1,6 +1,8 @@
 //! The data that rules read, gathered from a floor's markets.
 
-use paperfloor_core::{BarColumns, Code, Fault, Interval, MarketData, MarketId, Problem, Time};
+use paperfloor_core::{
+    BarColumns, Bars, Code, Fault, Interval, MarketData, MarketId, Problem, Time,
+};
 use paperfloor_strategy::{Evaluator, FactSeries, Needs, Source};
 
 use crate::Markets;
@@ -52,6 +54,32 @@ impl<'a> Readings<'a> {
         Ok(Self { sources, coarse, facts: Vec::new() })
     }
 
+    /// As [`Self::load`] for one market, without the history that can change no value from `rows`
+    /// bars before `from` on.
+    pub fn near(
+        (markets, id): (&Markets, MarketId),
+        (needs, interval): (&Needs, Interval),
+        (from, rows): (Time, usize),
+        data: impl Fn(MarketId) -> Result<MarketData<'a>, Fault>,
+    ) -> Result<Self, Fault> {
+        let since = |start| {
+            let cut = |all: MarketData<'a>| MarketData {
+                bars: all.bars.between(start, Time::NEVER),
+                ..all
+            };
+            Self::load(markets, &[id], needs, interval, |id| data(id).map(cut))
+        };
+        let origin = data(id)?.bars.time.first().copied().unwrap_or(from);
+        let reach = needs.reach_bars.map(|reach| reach + rows as u64);
+        for (start, reach) in starts_to_try((origin, from), interval, reach) {
+            let near = since(start)?;
+            if (0..near.sources.len()).all(|at| reaches(near.source(at).bars, from, reach)) {
+                return Ok(near);
+            }
+        }
+        since(Time::EARLIEST)
+    }
+
     pub fn with_facts(self, facts: Vec<FactSeries>) -> Self {
         Self { facts, ..self }
     }
@@ -77,4 +105,21 @@ impl<'a> Readings<'a> {
             ..source.clone()
         }
     }
+}
+
+/// Ever earlier times after `origin` from which bars may give `reach` of them before `from`.
+pub(crate) fn starts_to_try(
+    (origin, from): (Time, Time),
+    interval: Interval,
+    reach: Option<u64>,
+) -> impl Iterator<Item = (Time, u64)> {
+    let first = reach.map(|reach| (interval.times(2 * reach as i64 + 2), reach));
+    std::iter::successors(first, |&(span, reach)| Some((span.times(4), reach)))
+        .map(move |(span, reach)| ((from - span).floor(interval), reach))
+        .take_while(move |(start, _)| *start > origin)
+}
+
+/// Flat bars do not count: no number of them makes an RSI forget.
+pub(crate) fn reaches(bars: Bars, from: Time, reach: u64) -> bool {
+    bars.known_at(from).close.windows(2).filter(|pair| pair[0] != pair[1]).count() as u64 > reach
 }

@@ -17,6 +17,7 @@ use crate::{
     decide::{Decision, ENDED, HALTED},
     fed::Columns,
     readings::Readings,
+    readings::{reaches, starts_to_try},
 };
 
 const ALREADY_RUNNING: Problem = Code::ALREADY_EXISTS
@@ -162,7 +163,7 @@ impl Assignment {
     }
 
     /// The bars after `from` and at least `reach` before, so that the cost does not grow with the
-    /// run's age. Flat bars do not count: no number of them makes an RSI forget.
+    /// run's age.
     fn reaching(
         &self,
         warm_up: &WarmUp,
@@ -171,15 +172,10 @@ impl Assignment {
         store: &Store,
     ) -> Result<Columns, Fault> {
         let origin = warm_up.first_bar(store)?.unwrap_or(warm_up.until);
-        if let Some(reach) = reach {
-            let mut span = self.interval.times(2 * reach as i64 + 2);
-            while from - span > origin {
-                let columns = warm_up.since(from - span, state, store)?;
-                let closes = columns.bars.view().known_at(from).close;
-                if closes.windows(2).filter(|pair| pair[0] != pair[1]).count() as u64 > reach {
-                    return Ok(columns);
-                }
-                span = span.times(4);
+        for (start, reach) in starts_to_try((origin, from), self.interval, reach) {
+            let columns = warm_up.since(start, state, store)?;
+            if reaches(columns.bars.view(), from, reach) {
+                return Ok(columns);
             }
         }
         warm_up.continued(state, store)

@@ -95,7 +95,12 @@ impl Command for MarketIndicator {
         let id = view.markets.find(&self.symbol, self.market)?;
         let interval = self.interval.unwrap_or(view.data(id)?.bars.interval);
         let needs = series.needs(interval)?;
-        let readings = Readings::load(&view.markets, &[id], &needs, interval, |id| view.data(id))?;
+        let shown = match window.forward {
+            true => (window.span.start.min(view.now()), 0),
+            false => (window.span.end.min(view.now()), rows_to_fetch(self.limit)),
+        };
+        let readings =
+            Readings::near((&view.markets, id), (&needs, interval), shown, |id| view.data(id))?;
         let files = if needs.facts.is_empty() { Default::default() } else { files };
         let facts = files.open(context.home.store(), view.now())?;
         let RuleFacts { series: known, newest } =

@@ -315,3 +315,17 @@ proptest! {
         prop_assert_eq!(&operator.ok("journal replay", json!({}))["identical"], true);
     }
 }
+
+#[test]
+fn an_indicator_read_from_recent_bars_equals_one_read_from_the_first() {
+    let home = TestHome::new();
+    home.operator().ok("data synthesize", json!({"symbol": "BTCUSDT", "bars": 30_000}));
+    for (rule, interval) in [("rsi(close, 14)", "1m"), ("ema(close, 9) - sma(close, 50)", "5m")] {
+        let values = |expression: String| {
+            let args = json!({"symbol": "BTCUSDT", "expression": expression, "interval": interval});
+            home.operator().ok("market indicator", args)["values"].take()
+        };
+        // A running sum never forgets, so with it every bar is read.
+        assert_eq!(values(rule.into()), values(format!("{rule} + 0 * cum(close)")), "{rule}");
+    }
+}

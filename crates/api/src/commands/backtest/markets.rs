@@ -4,7 +4,6 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use paperfloor_core::{Code, Costs, Fault, Interval, Law, Market, Money, Problem, Symbol, Time};
 use paperfloor_data::{Catalog, SeriesKind, Wanted};
-use paperfloor_facts::actions::Adjust;
 use paperfloor_feeds::VenueName;
 use paperfloor_floor::{Floor, FloorView, Listing, wall_clock};
 use paperfloor_strategy::Plan;
@@ -12,7 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::recipe::Ground;
-use crate::{Context, Seat, fetching::History};
+use crate::{Context, Seat, commands::reference::Adjusting, fetching::History};
 
 const MOST_SYMBOLS: usize = 500;
 const DEFAULT_CASH: Money = Money::whole(100_000);
@@ -169,10 +168,9 @@ impl Terms {
             Supply::Floor(_, view) | Supply::Venue(_, view, _) => view.fact_files.clone(),
             Supply::Store(_) => context.home.fact_files()?,
         };
-        let known = files.open(context.home.store(), to)?;
         let has_split = |listing: &Listing| {
-            let splits =
-                known.actions_in_effect(listing.instrument.symbol.as_str(), Adjust::Splits);
+            let known = (&files, context.home.store());
+            let splits = Adjusting::splits_by(to, known, &listing.instrument.symbol);
             !splits.is_ok_and(|splits| splits.is_empty())
         };
         let reads_facts = !needs.facts.is_empty() || listings.iter().any(has_split);

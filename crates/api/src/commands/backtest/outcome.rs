@@ -7,7 +7,7 @@ use paperfloor_backtest::{
 };
 use paperfloor_core::{Code, Fault, Problem, Rules, Time};
 use paperfloor_data::Store;
-use paperfloor_facts::{Facts, actions::Adjust};
+use paperfloor_facts::Facts;
 use paperfloor_floor::RuleFacts;
 use paperfloor_strategy::{Params, Plan, Source};
 
@@ -125,8 +125,8 @@ impl Recipe {
         let view = ground.view(store);
         let facts = ground.facts.open(store, ground.to)?;
         let histories = view.markets.ids().map(|id| {
-            let splits =
-                Adjusting::new(&facts, &view.markets.instrument(id).symbol, Adjust::Splits)?;
+            let symbol = &view.markets.instrument(id).symbol;
+            let splits = Adjusting::splits_by(ground.to, (&ground.facts, store), symbol)?;
             Ok(AtInterval::new(&view, id, ground.interval)?.adjusted(&splits))
         });
         let histories = histories.collect::<Result<Vec<_>, Fault>>()?;

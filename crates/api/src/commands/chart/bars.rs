@@ -173,8 +173,8 @@ impl ChartBars {
         };
         let values = |series: &Series| {
             let needs = series.needs(interval)?;
-            let readings =
-                Readings::load(&view.markets, &[id], &needs, interval, |it| view.data(it))?;
+            let (market, first) = ((&*view.markets, id), (shown.start, 0));
+            let readings = Readings::near(market, (&needs, interval), first, |it| view.data(it))?;
             let (column, times) =
                 (readings.evaluator().column(series, 0)?, readings.times(view.now()));
             let value = |bar: &Bar| column.get(times.binary_search(&bar.time).ok()?);

@@ -1,9 +1,11 @@
 //! Splits and dividends, where they meet bars.
 
-use paperfloor_core::{BarColumns, Bars, Code, Fault, Instrument, MarketId, Problem, Symbol, Time};
+use paperfloor_core::{
+    BarColumns, Bars, Code, Fault, Instrument, Interval, MarketId, Problem, Symbol, Time,
+};
 use paperfloor_data::Store;
 use paperfloor_facts::{
-    Facts, Origin,
+    Cited, FactFiles, Facts, Origin,
     actions::{Action, Adjust, Adjustment, POLICY},
 };
 use paperfloor_floor::{Charter, Listing};
@@ -46,7 +48,27 @@ pub struct Adjusting {
 
 impl Adjusting {
     pub fn new(facts: &Facts, symbol: &Symbol, adjust: Adjust) -> Result<Self, Fault> {
-        let cited = facts.actions_in_effect(symbol.as_str(), adjust)?;
+        Self::of(facts.actions_in_effect(symbol.as_str(), adjust)?)
+    }
+
+    /// The splits that the prices show by `end`. Most are dated as known only once their ex-date
+    /// is over, and a backtest that ended within it would take the split for a crash.
+    pub fn splits_by(
+        end: Time,
+        (files, store): (&FactFiles, &Store),
+        symbol: &Symbol,
+    ) -> Result<Self, Fault> {
+        let facts = files.open(store, end + Interval::DAY.times(2))?;
+        let mut cited = facts.actions_in_effect(symbol.as_str(), Adjust::Splits)?;
+        cited.retain(|it| it.record.terms.effective_at <= end);
+        Self::of(cited)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.actions.is_empty()
+    }
+
+    fn of(cited: Vec<Cited<'_, Action>>) -> Result<Self, Fault> {
         let origins = cited.iter().map(|it| it.fact.origin()).collect::<Result<_, _>>()?;
         Ok(Self { origins, actions: cited.into_iter().map(|it| it.record).collect() })
     }

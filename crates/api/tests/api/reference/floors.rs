@@ -176,3 +176,23 @@ fn a_masked_floor_refuses_every_family() {
         "not_found",
     );
 }
+
+#[test]
+fn a_backtest_that_ends_within_a_splits_day_sees_no_crash() {
+    let home = TestHome::new();
+    let hours = (0..36).map(|hour| {
+        let price = if hour < 29 { 100 } else { 50 };
+        format!(
+            "2024-02-{}T{:02}:00:00Z,{price},{price},{price},{price},9999\n",
+            13 + hour / 24,
+            hour % 24
+        )
+    });
+    let bars = format!("time,open,high,low,close,volume\n{}", hours.collect::<String>());
+    home.import_facts("ACME.csv", bars);
+    home.import_facts("splits.csv", "symbol,date,splits\nACME,2024-02-14 00:00:00-05:00,2\n");
+    let strategy = json!({"size": {"quantity": 10, "leverage": 1}, "long": {"enter": "true", "exit": "false"}});
+    let costs = json!({"taker_fee": 0, "maker_fee": 0, "slippage_bps": 0});
+    let run = json!({"strategy": strategy, "cash": 1000, "costs": costs});
+    assert_eq!(home.operator().ok("backtest run", run)["final_equity"], "1000");
+}
