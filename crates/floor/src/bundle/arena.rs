@@ -13,15 +13,17 @@ use crate::{Arena, Attempt, Draw, Episode, Home, Past, Play, Stage};
 const MOST_ROUNDS: u128 = 1_000_000;
 
 const DO_NOT_RELY: &str = "Do not rely on the bundle: it was signed like this.";
+const UNLESS_ITS_VERSION: &str =
+    "Do not rely on the bundle, unless the version of Paperfloor in `written_by` verifies it.";
 const OTHER_WINDOWS: Problem = BUNDLE_INVALID
     .problem("The arena's episodes are not those that its seed draws from its data.", DO_NOT_RELY);
 const OTHER_TERMS: Problem = BUNDLE_INVALID.problem(
     "This floor is not the arena's episode: its data, law, costs or cash differ, or it is a fork.",
-    DO_NOT_RELY,
+    UNLESS_ITS_VERSION,
 );
 const OTHER_SCORE: Problem = BUNDLE_INVALID.problem(
     "An attempt's recorded score is not the one that playing it again gives.",
-    "Do not rely on the bundle, unless the version of Paperfloor in `written_by` verifies it.",
+    UNLESS_ITS_VERSION,
 );
 const TOO_MANY: Problem =
     BUNDLE_INVALID.problem("The arena is larger than any that can be run.", DO_NOT_RELY);
@@ -91,6 +93,12 @@ impl Bundle {
     fn recompute_floors(&self, stage: &Stage, store: &Store) -> Result<u64, Fault> {
         let (arena, mut actions) = (&stage.arena, 0);
         let mut left = BTreeSet::from_iter(self.contents.journals.iter().map(|it| &it.floor));
+        let other_terms = |floor: &Name| {
+            OTHER_TERMS
+                .at("path")
+                .with("floor", floor)
+                .with("written_by", &self.contents.written_by)
+        };
         for (crew, round) in arena.floor_rounds() {
             let floor = arena.floor(crew, round);
             if !left.remove(&floor) {
@@ -102,11 +110,11 @@ impl Bundle {
             }
             let recomputed = self.recompute(&floor, store)?;
             if !is_played_on(&episode, arena, &recomputed, store)? {
-                return Err(OTHER_TERMS.at("path").with("floor", floor));
+                return Err(other_terms(&floor));
             }
             actions += recomputed.actions;
         }
-        left.first().map_or(Ok(actions), |floor| Err(OTHER_TERMS.at("path").with("floor", floor)))
+        left.first().map_or(Ok(actions), |floor| Err(other_terms(floor)))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use paperfloor_core::{
-    Fault, FundingEvent, Interval, Market, MarketData, MarketId, Price, Rate, Rules, Time, Venue,
+    Fault, FundingEvent, Interval, MarketData, MarketId, Price, Rate, Rules, Time, Venue,
 };
 
 use super::rate;
@@ -55,16 +55,13 @@ impl<'a> Timeline<'a> {
         let yardstick = |data: &MarketData| Yardstick {
             market: data.id,
             prices: edges.iter().map(|&edge| price(data, edge)).collect(),
-            funding: match rules.instrument(data.id).market {
-                Market::Perp => data.funding.to_vec(),
-                Market::Spot => Vec::new(),
-            },
+            funding: data.funding.to_vec(),
         };
         let yardsticks = markets.iter().map(yardstick).collect();
         Ok(Self { rules, venues: view.venues()?, markets, last_prices, marks, edges, yardsticks })
     }
 
-    /// What equal longs in every market returned in each period, less their funding.
+    /// What equal longs in every market returned in each period, with funding and dividends.
     pub fn buy_and_hold(&self) -> Vec<Rate> {
         let of_period = |period: usize| {
             let held = |it: &Yardstick| {
