@@ -93,7 +93,7 @@ impl Bundle {
     fn recompute_floors(&self, stage: &Stage, store: &Store) -> Result<u64, Fault> {
         let (arena, mut actions) = (&stage.arena, 0);
         let mut left = BTreeSet::from_iter(self.contents.journals.iter().map(|it| &it.floor));
-        let other_terms = |floor: &Name| {
+        let other_terms = |floor: &crate::Name| {
             OTHER_TERMS
                 .at("path")
                 .with("floor", floor)
