@@ -50,6 +50,7 @@ Init = TypedDict("Init", {
     "now": str,
     "symbols": NotRequired[list[str]],
     "note": NotRequired[str | None],
+    "next": str,
     "connect": NotRequired[list[InitConnect]],
 })
 AccountShowPositions = TypedDict("AccountShowPositions", {
@@ -581,6 +582,7 @@ OrderPlace = TypedDict("OrderPlace", {
     "status": Literal["working", "filled", "cancelled"],
     "filled_quantity": NotRequired[str | None],
     "average_price": NotRequired[str | None],
+    "next": NotRequired[str | None],
 })
 OrderList = TypedDict("OrderList", {
     "orders": list[AccountShowOrders],
@@ -622,6 +624,7 @@ TradeExplainChecks = TypedDict("TradeExplainChecks", {
 TradeExplainExits = TypedDict("TradeExplainExits", {
     "time": str,
     "stop_loss": str | None,
+    "trailing_stop": NotRequired[str | None],
     "take_profit": str | None,
     "time_stop": str | None,
 })
@@ -654,6 +657,8 @@ TradeExplainFills = TypedDict("TradeExplainFills", {
     "reason": NotRequired[str | None],
 })
 TradeExplain = TypedDict("TradeExplain", {
+    "summary": str,
+    "trader": str,
     "position_id": str,
     "symbol": str,
     "side": Literal["long", "short"],
@@ -662,10 +667,11 @@ TradeExplain = TypedDict("TradeExplain", {
     "closed_at": str | None,
     "closed_by": Literal["order", "stop_loss", "take_profit", "time_stop", "liquidation", "delisting", None],
     "audit_id": str,
-    "command": str,
+    "command": str | None,
     "reason": str | None,
     "opened_by": NotRequired[str | None],
     "turn": NotRequired[int | None],
+    "said": NotRequired[str | None],
     "thesis": NotRequired[TradeExplainThesis | None],
     "profit": TradeExplainProfit,
     "reads": list[TradeExplainReads],
@@ -674,45 +680,7 @@ TradeExplain = TypedDict("TradeExplain", {
     "fill_count": int,
     "fills": list[TradeExplainFills],
 })
-VenueListPools = TypedDict("VenueListPools", {
-    "venue": str,
-    "price": str,
-    "fee": str,
-    "token_reserve": str,
-    "cash_reserve": str,
-    "fee_yield": str,
-    "gas": str,
-    "updated_at": str,
-    "fresh": bool,
-})
-VenueListLending = TypedDict("VenueListLending", {
-    "venue": str,
-    "supply_rate": str,
-    "utilisation": str | None,
-    "supplied": str | None,
-    "gas": str,
-    "updated_at": str,
-    "fresh": bool,
-})
-VenueListCollections = TypedDict("VenueListCollections", {
-    "venue": str,
-    "price": str,
-    "ask": str,
-    "net_bid": str,
-    "resale_room": int,
-    "mint_price": str,
-    "unminted": int,
-    "supply": int,
-    "royalty": str,
-    "market_fee": str,
-    "gas": str,
-    "updated_at": str,
-    "fresh": bool,
-})
 VenueList = TypedDict("VenueList", {
-    "pools": list[VenueListPools],
-    "lending": list[VenueListLending],
-    "collections": list[VenueListCollections],
     "not_open": NotRequired[list[str]],
 })
 VenueBuy = TypedDict("VenueBuy", {
@@ -958,7 +926,7 @@ DataImportLongestGaps = TypedDict("DataImportLongestGaps", {
 DataImportSeries = TypedDict("DataImportSeries", {
     "symbol": str,
     "market": Literal["perp", "spot"],
-    "kind": Literal["bars", "funding", "mark", "pool", "lending", "collection", "open_interest", "open_interest_value", "long_short_ratio", "top_account_ratio", "top_position_ratio", "taker_ratio"],
+    "kind": Literal["bars", "funding", "mark", "dividends", "pool", "lending", "collection", "open_interest", "open_interest_value", "long_short_ratio", "top_account_ratio", "top_position_ratio", "taker_ratio"],
     "interval": str | None,
     "rows": int,
     "first": str,
@@ -978,7 +946,7 @@ DataImportFacts = TypedDict("DataImportFacts", {
 DataImport = TypedDict("DataImport", {
     "symbol": str | None,
     "market": Literal["perp", "spot", None],
-    "kind": Literal["bars", "funding", "mark", "pool", "lending", "collection", "open_interest", "open_interest_value", "long_short_ratio", "top_account_ratio", "top_position_ratio", "taker_ratio", None],
+    "kind": Literal["bars", "funding", "mark", "dividends", "pool", "lending", "collection", "open_interest", "open_interest_value", "long_short_ratio", "top_account_ratio", "top_position_ratio", "taker_ratio", None],
     "interval": str | None,
     "rows": int,
     "first": str,
@@ -1010,7 +978,7 @@ DataImport = TypedDict("DataImport", {
 DataListSeries = TypedDict("DataListSeries", {
     "symbol": str,
     "market": Literal["perp", "spot"],
-    "kind": Literal["bars", "funding", "mark", "pool", "lending", "collection", "open_interest", "open_interest_value", "long_short_ratio", "top_account_ratio", "top_position_ratio", "taker_ratio"],
+    "kind": Literal["bars", "funding", "mark", "dividends", "pool", "lending", "collection", "open_interest", "open_interest_value", "long_short_ratio", "top_account_ratio", "top_position_ratio", "taker_ratio"],
     "interval": str | None,
     "rows": int,
     "first": str,
@@ -1027,7 +995,7 @@ DataList = TypedDict("DataList", {
 DataExport = TypedDict("DataExport", {
     "symbol": str,
     "market": Literal["perp", "spot"],
-    "kind": Literal["bars", "funding", "mark", "pool", "lending", "collection", "open_interest", "open_interest_value", "long_short_ratio", "top_account_ratio", "top_position_ratio", "taker_ratio"],
+    "kind": Literal["bars", "funding", "mark", "dividends", "pool", "lending", "collection", "open_interest", "open_interest_value", "long_short_ratio", "top_account_ratio", "top_position_ratio", "taker_ratio"],
     "interval": str | None,
     "rows": int,
     "first": str,
@@ -1038,7 +1006,7 @@ DataExport = TypedDict("DataExport", {
 DataRemoveRemoved = TypedDict("DataRemoveRemoved", {
     "symbol": str,
     "market": Literal["perp", "spot"],
-    "kind": Literal["bars", "funding", "mark", "pool", "lending", "collection", "open_interest", "open_interest_value", "long_short_ratio", "top_account_ratio", "top_position_ratio", "taker_ratio"],
+    "kind": Literal["bars", "funding", "mark", "dividends", "pool", "lending", "collection", "open_interest", "open_interest_value", "long_short_ratio", "top_account_ratio", "top_position_ratio", "taker_ratio"],
     "interval": str | None,
     "rows": int,
     "first": str,
@@ -1058,7 +1026,7 @@ DataClean = TypedDict("DataClean", {
 DataFetchSeries = TypedDict("DataFetchSeries", {
     "symbol": str,
     "market": Literal["perp", "spot"],
-    "kind": Literal["bars", "funding", "mark", "pool", "lending", "collection", "open_interest", "open_interest_value", "long_short_ratio", "top_account_ratio", "top_position_ratio", "taker_ratio"],
+    "kind": Literal["bars", "funding", "mark", "dividends", "pool", "lending", "collection", "open_interest", "open_interest_value", "long_short_ratio", "top_account_ratio", "top_position_ratio", "taker_ratio"],
     "interval": str | None,
     "rows": int,
     "first": str,
@@ -1104,7 +1072,7 @@ FloorCreate = TypedDict("FloorCreate", {
     "clock": Literal["replay", "live", "context"],
     "venue": NotRequired[Literal["binance", "kraken", None]],
     "interval": str,
-    "now": str,
+    "now": str | None,
     "ended": bool,
     "halted": bool,
     "halt_reason": NotRequired[str | None],
@@ -1114,13 +1082,37 @@ FloorCreate = TypedDict("FloorCreate", {
     "forked_from": NotRequired[str | None],
     "traders": int,
     "has_signals": NotRequired[bool],
-    "start": str,
+    "start": str | None,
     "end": NotRequired[str | None],
     "costs": FloorCreateCosts,
     "law": FloorCreateLaw,
     "law_hash": str,
     "conductor_rules": NotRequired[bool],
     "venues": NotRequired[list[str]],
+})
+FloorFork = TypedDict("FloorFork", {
+    "floor": str,
+    "clock": Literal["replay", "live", "context"],
+    "venue": NotRequired[Literal["binance", "kraken", None]],
+    "interval": str,
+    "now": str | None,
+    "ended": bool,
+    "halted": bool,
+    "halt_reason": NotRequired[str | None],
+    "symbols": list[str],
+    "any_symbol": NotRequired[bool],
+    "masked": NotRequired[bool],
+    "forked_from": NotRequired[str | None],
+    "traders": int,
+    "has_signals": NotRequired[bool],
+    "start": str | None,
+    "end": NotRequired[str | None],
+    "costs": FloorCreateCosts,
+    "law": FloorCreateLaw,
+    "law_hash": str,
+    "conductor_rules": NotRequired[bool],
+    "venues": NotRequired[list[str]],
+    "next": str,
 })
 EpisodeRevealSymbols = TypedDict("EpisodeRevealSymbols", {
     "masked": str,
@@ -1166,7 +1158,7 @@ FloorListFloors = TypedDict("FloorListFloors", {
     "clock": Literal["replay", "live", "context"],
     "venue": NotRequired[Literal["binance", "kraken", None]],
     "interval": str,
-    "now": str,
+    "now": str | None,
     "ended": bool,
     "halted": bool,
     "halt_reason": NotRequired[str | None],
@@ -1215,7 +1207,7 @@ FloorStandingsCalibration = TypedDict("FloorStandingsCalibration", {
     "entrant": str,
     "from_pct": int,
     "to_pct": int,
-    "theses": int,
+    "forecasts": int,
     "stated_pct": float,
     "won_pct": float,
 })
@@ -1427,6 +1419,7 @@ ScenarioSave = TypedDict("ScenarioSave", {
     "end": str,
     "max_trade_loss_pct": str,
     "needs_entrant": bool,
+    "next": str,
 })
 DocumentCheckFindings = TypedDict("DocumentCheckFindings", {
     "severity": Literal["error", "warning"],
@@ -1662,6 +1655,7 @@ LoopRunLatestEvent = TypedDict("LoopRunLatestEvent", {
 LoopRunErrors = TypedDict("LoopRunErrors", {
     "step": str,
     "code": str,
+    "message": NotRequired[str | None],
     "feed": bool,
 })
 LoopRun = TypedDict("LoopRun", {
@@ -1786,7 +1780,7 @@ ReportDailyDay = TypedDict("ReportDailyDay", {
 ReportDailyAlerts = TypedDict("ReportDailyAlerts", {
     "id": str,
     "kind": str,
-    "time": str,
+    "time": str | None,
     "text": str,
     "parse_mode": str,
 })
@@ -1990,6 +1984,7 @@ TokenCreate = TypedDict("TokenCreate", {
     "floor": str | None,
     "trader": str | None,
     "revoked": bool,
+    "expires_at": NotRequired[str | None],
     "token": NotRequired[str | None],
 })
 TokenList = TypedDict("TokenList", {
@@ -1997,7 +1992,7 @@ TokenList = TypedDict("TokenList", {
 })
 JournalListEntries = TypedDict("JournalListEntries", {
     "audit_id": str,
-    "at": str,
+    "at": str | None,
     "seat": Literal["operator", "trader", "viewer", "bridge", "newcomer"],
     "trader": str | None,
     "command": str,
@@ -2009,7 +2004,7 @@ JournalList = TypedDict("JournalList", {
 })
 JournalShow = TypedDict("JournalShow", {
     "audit_id": str,
-    "at": str,
+    "at": str | None,
     "seat": Literal["operator", "trader", "viewer", "bridge", "newcomer"],
     "trader": str | None,
     "command": str,
@@ -2024,6 +2019,7 @@ JournalShow = TypedDict("JournalShow", {
     "outcome": Any,
 })
 JournalVerify = TypedDict("JournalVerify", {
+    "sound": bool,
     "entries": int,
     "head": str,
 })
@@ -2082,7 +2078,7 @@ BundleVerify = TypedDict("BundleVerify", {
 })
 RequestShow = TypedDict("RequestShow", {
     "audit_id": str,
-    "at": str,
+    "at": str | None,
     "seat": Literal["operator", "trader", "viewer", "bridge", "newcomer"],
     "trader": str | None,
     "command": str,
@@ -2108,7 +2104,7 @@ class Commands:
     ) -> Reply[Help]:
         """List the commands that this seat may call. Start here, then use `describe`.
 
-        topic: Only commands that start with this, such as `order`.
+        topic: A command's first word, such as `order`, or words to search for. It adds summaries.
         """
         return self._send("help", locals())
 
@@ -2355,7 +2351,7 @@ class Commands:
         """List the sims' bounded predictions as of the last close, each with its record so far. Bounds aim to hold 90% of outcomes.
 
         symbol: By default, each of the floor's in turn.
-        sim_type: `statistical`, `market_microstructure`, `amm_liquidity` or `tokenomics_macro`.
+        sim_type: Only this sim: `statistical`, `market_microstructure`, `amm_liquidity`, `tokenomics_macro`.
         limit: The most rows to return.
         cursor: The `next_cursor` of the page before.
         """
@@ -2374,7 +2370,7 @@ class Commands:
         """Show each sim's model, how fresh and how right it is on one symbol, and what data it lacks.
 
         symbol: By default, the floor's first.
-        sim_type: Only this sim.
+        sim_type: Only this sim: `statistical`, `market_microstructure`, `amm_liquidity`, `tokenomics_macro`.
         """
         return self._send("sim status", locals())
 
@@ -2774,6 +2770,7 @@ class Commands:
         position_id: Text | None = None,
         allow_multiple: bool | None = None,
         market: Literal["perp", "spot"] | None = None,
+        confidence: Text | None = None,
         reason: Text | None = None,
         floor: Text | None = None,
         trader: Text | None = None,
@@ -2786,6 +2783,7 @@ class Commands:
         quantity: The size in the base asset.
         notional: The size in the quote currency.
         margin: The size as margin: the notional is margin times leverage.
+        leverage: Needed to open a perpetual; none on spot.
         stop_loss: The stop, as a price.
         stop_loss_pct: The stop, as a percentage of the first fill price.
         stop_loss_distance: The stop, as a price distance from the first fill.
@@ -2798,6 +2796,7 @@ class Commands:
         position_id: The position to add to or reduce.
         allow_multiple: Open a second position on the same side.
         market: Picks spot where the floor has both markets.
+        confidence: Your chance that it makes money, from 0 to 1. Only scored.
         reason: Why; kept in the journal.
         """
         return self._send("order place", locals())
@@ -2928,7 +2927,7 @@ class Commands:
     def trade_explain(
         self,
         *,
-        position_id: Text,
+        position_id: Text | None = None,
         limit: int | None = None,
         floor: Text | None = None,
         trader: Text | None = None,
@@ -2936,6 +2935,7 @@ class Commands:
     ) -> Reply[TradeExplain]:
         """Explain a position: what the trader had read and said, the checks that it passed, the bar and rule behind each fill, and where its profit came from.
 
+        position_id: Default: the last that closed, or else the newest.
         limit: The most rows in each list. Default 6. Of more fills, the first and the last are shown.
         """
         return self._send("trade explain", locals())
@@ -3373,7 +3373,8 @@ class Commands:
         timezone: Text | None = None,
         date_order: Literal["dmy", "mdy"] | None = None,
         decimal_mark: Literal["point", "comma"] | None = None,
-        columns: Sequence[Literal["date", "time", "open", "high", "low", "close", "volume", "funding_rate", "mark_price", "symbol", "skip"]] | None = None,
+        columns: Sequence[Literal["date", "time", "close_time", "open", "high", "low", "close", "volume", "funding_rate", "mark_price", "symbol", "skip"]] | None = None,
+        adjusted: bool | None = None,
         pool_fee: Text | None = None,
         series: Text | None = None,
         known_at: Text | None = None,
@@ -3387,15 +3388,16 @@ class Commands:
         path: A file, or a folder of them.
         symbol: Default: the one that the file's content or name gives.
         kind: Default: what the columns or the name say.
-        market: Default: perp, unless the file's name says spot.
+        market: Default: the one that an exchange's file shows, and perp for any other table.
         interval: A bar's length, such as 1h. Default: what the times show.
         tick_size: The price step to trade on, in place of the published or assumed one.
         step_size: The size step to trade on, in place of the published or assumed one.
-        timezone: The zone of times written without an offset, such as Europe/Athens or UTC+8. Default: UTC, except in exports known to use local time.
+        timezone: The zone of times written without an offset, such as Europe/Athens or UTC+8. Default: UTC, unless the times look local.
         date_order: Whether 01/02/2024 has the day or the month first, where no row settles it.
         decimal_mark: What marks the decimals in 1,234 or 1.234, where no row settles it.
         columns: What each column holds, from the left, where the file does not say.
-        pool_fee: The fee of a pool whose file has only ticks and raw amounts. Default 0.0005.
+        adjusted: Whether prices beside dividends have them taken out, where the file does not show it.
+        pool_fee: The fee of a pool whose file has only ticks and raw amounts, such as 0.003.
         series: The name of a macro series, such as GDP, where the file does not give it.
         known_at: When reference data became known, where its file does not say or is a correction.
         license: The terms of reference data, in place of its source's usual ones.
@@ -3409,7 +3411,7 @@ class Commands:
         *,
         symbol: Text | None = None,
         market: Literal["perp", "spot"] | None = None,
-        kind: Literal["bars", "funding", "mark", "pool", "lending", "collection", "open_interest", "open_interest_value", "long_short_ratio", "top_account_ratio", "top_position_ratio", "taker_ratio"] | None = None,
+        kind: Literal["bars", "funding", "mark", "dividends", "pool", "lending", "collection", "open_interest", "open_interest_value", "long_short_ratio", "top_account_ratio", "top_position_ratio", "taker_ratio"] | None = None,
         interval: Text | None = None,
         source: Text | None = None,
         limit: int | None = None,
@@ -3434,7 +3436,7 @@ class Commands:
         path: Text,
         symbol: Text,
         market: Literal["perp", "spot"] | None = None,
-        kind: Literal["bars", "funding", "mark", "pool", "lending", "collection", "open_interest", "open_interest_value", "long_short_ratio", "top_account_ratio", "top_position_ratio", "taker_ratio"] | None = None,
+        kind: Literal["bars", "funding", "mark", "dividends", "pool", "lending", "collection", "open_interest", "open_interest_value", "long_short_ratio", "top_account_ratio", "top_position_ratio", "taker_ratio"] | None = None,
         interval: Text | None = None,
         source: Text | None = None,
         from_: Text | None = None,
@@ -3461,7 +3463,7 @@ class Commands:
         *,
         symbol: Text,
         market: Literal["perp", "spot"] | None = None,
-        kind: Literal["bars", "funding", "mark", "pool", "lending", "collection", "open_interest", "open_interest_value", "long_short_ratio", "top_account_ratio", "top_position_ratio", "taker_ratio"] | None = None,
+        kind: Literal["bars", "funding", "mark", "dividends", "pool", "lending", "collection", "open_interest", "open_interest_value", "long_short_ratio", "top_account_ratio", "top_position_ratio", "taker_ratio"] | None = None,
         interval: Text | None = None,
         source: Text | None = None,
         request_id: Text | None = None,
@@ -3516,7 +3518,7 @@ class Commands:
         interval: Default: 1m.
         kinds: Default: bars, mark and funding; on spot, bars.
         market: Default: perp.
-        venue: Default: Binance, or Kraken where Binance cannot give this span.
+        venue: Default: Binance or, where it cannot give this span, the first that answers.
         series: FRED series, such as GDP: today's vintage or, with `from`, one every `interval` (7d).
         vintages: The dates of the vintages, in place of `from` and `interval`.
         entities: CIKs or tickers, whose filings and figures come from the SEC.
@@ -3591,7 +3593,7 @@ class Commands:
         before: bool | None = None,
         floor: Text | None = None,
         request_id: Text | None = None,
-    ) -> Reply[FloorCreate]:
+    ) -> Reply[FloorFork]:
         """Make a new replay floor that is a copy of another as it stood at one entry, with its traders, their wallets and their records. A fork is labelled, and enters no leaderboard. No token works on it until one is made with `token create`.
 
         from_: The last entry to keep, such as `main:12`, or a floor's name for its newest.
@@ -3818,7 +3820,7 @@ class Commands:
         trader: Its name.
         cash: Simulated cash to start with. Default 10000.
         limits: Caps on the notional that a trader opens or adds. Neither blocks what only reduces risk.
-        specialization: Makes it a bot, which acts as the clock moves: `holder`, `trend_follower`, `market_maker`, `arbitrageur`, `defi_yield`, `nft_minter` or `random`.
+        specialization: Makes it a bot, which acts as the clock moves: `holder`, `random`, `trend_follower`, `market_maker`, `arbitrageur`, `defi_yield`, `nft_minter`.
         strategy: In place of `specialization`: the strategy that it follows.
         config: A bot's settings: `notional` and `leverage`, and optionally `symbol`, `market` and those of its specialization. With `strategy`: `params`, `symbols`, `market` and `interval`.
         """
@@ -4228,7 +4230,7 @@ class Commands:
     ) -> Reply[PolicySet]:
         """Set a floor's risk policy. It binds every entry of every trader, can only tighten the law, and never blocks a close.
 
-        input: A portfolio risk policy, which replaces the limits and both switches.
+        input: A portfolio risk policy, which replaces the limits, and any switch that it names.
         limits: Replaces all limits. `{}` lifts them.
         kill_switch: While it is on, working entries are cancelled and new ones refused.
         new_entries_enabled: False does the same, under another code.
@@ -4344,6 +4346,7 @@ class Commands:
         dataset: Text | None = None,
         path: Text | None = None,
         panel: Text | None = None,
+        date_order: Literal["dmy", "mdy"] | None = None,
         payload: Literal["rows", "signal_flow_events", "signal_events", "anomaly_symbols", "anomaly_signal_events", "sheet_events"] | None = None,
         venue: Literal["binance", "kraken"] | None = None,
         limit: int | None = None,
@@ -4355,6 +4358,7 @@ class Commands:
         dataset: Default: `signal_flow`.
         path: A saved CSV, read in place of the dataset's own sheet. For the operator.
         panel: The panel whose rows go with signals. Default: `anomaly_panel`, for the built-in flow.
+        date_order: Whether the day or the month comes first in 05/06/2026, where no other date shows it.
         payload: Default: the dataset's own. `rows` gives plain cells, and `signal_events` adds the panel.
         venue: Leave out the symbols that have no perpetual trading on this venue.
         limit: The most rows to return; 0 is all.
@@ -4368,6 +4372,7 @@ class Commands:
         dataset: Text | None = None,
         path: Text | None = None,
         panel: Text | None = None,
+        date_order: Literal["dmy", "mdy"] | None = None,
         venue: Literal["binance", "kraken"] | None = None,
         limit: int | None = None,
         floor: Text | None = None,
@@ -4379,6 +4384,7 @@ class Commands:
         dataset: Default: `signal_flow`.
         path: A saved CSV, read in place of the dataset's own sheet. For the operator.
         panel: The panel whose rows go with signals. Default: `anomaly_panel`, for the built-in flow.
+        date_order: Whether the day or the month comes first in 05/06/2026, where no other date shows it.
         venue: Leave out the symbols that have no perpetual trading on this venue.
         limit: The most events to take; 0 is all.
         """
@@ -4391,6 +4397,7 @@ class Commands:
         dataset: Text | None = None,
         path: Text | None = None,
         panel: Text | None = None,
+        date_order: Literal["dmy", "mdy"] | None = None,
         panel_fallback: bool | None = None,
         thesis_path: Text | None = None,
         thesis_command: Text | None = None,
@@ -4415,10 +4422,11 @@ class Commands:
     ) -> Reply[LoopRun]:
         """Run the signal loop until it is stopped: settle exits, take one new signal, build its context, get a thesis and put it to the gate. It needs a live or a context floor.
 
-        once: Run one cycle, and return it.
+        once: Run one cycle, and return it. It is an error if it fails, or leaves exits unsettled.
         dataset: Default: `signal_flow`.
         path: A saved CSV, read in place of the dataset's own sheet. For the operator.
         panel: The panel whose rows go with signals. Default: `anomaly_panel`, for the built-in flow.
+        date_order: Whether the day or the month comes first in 05/06/2026, where no other date shows it.
         panel_fallback: With no fresh signal, take the panel's symbols, each at most once a day.
         thesis_path: A folder to watch for theses, or one file. A signal waits for a thesis of its symbol.
         thesis_command: A program that reads `{event, context}` and prints a thesis. With neither, the profile decides.
@@ -4445,6 +4453,7 @@ class Commands:
         dataset: Text | None = None,
         path: Text | None = None,
         panel: Text | None = None,
+        date_order: Literal["dmy", "mdy"] | None = None,
         panel_fallback: bool | None = None,
         thesis_path: Text | None = None,
         thesis_command: Text | None = None,
@@ -4472,6 +4481,7 @@ class Commands:
         dataset: Default: `signal_flow`.
         path: A saved CSV, read in place of the dataset's own sheet. For the operator.
         panel: The panel whose rows go with signals. Default: `anomaly_panel`, for the built-in flow.
+        date_order: Whether the day or the month comes first in 05/06/2026, where no other date shows it.
         panel_fallback: With no fresh signal, take the panel's symbols, each at most once a day.
         thesis_path: A folder to watch for theses, or one file. A signal waits for a thesis of its symbol.
         thesis_command: A program that reads `{event, context}` and prints a thesis. With neither, the profile decides.
@@ -4607,6 +4617,7 @@ class Commands:
         *,
         save: bool | None = None,
         path: Text | None = None,
+        overwrite: bool | None = None,
         limit: int | None = None,
         floor: Text | None = None,
         trader: Text | None = None,
@@ -4616,6 +4627,7 @@ class Commands:
 
         save: Add the recommendations to the block lists that the gate applies.
         path: The same, and also write the lists to this file.
+        overwrite: Replace a file that holds anything but such lists.
         limit: The most rows in each list, worst first. Default 12.
         """
         return self._send("report review", locals())
@@ -4746,12 +4758,14 @@ class Commands:
         seat: Literal["operator", "trader", "viewer", "bridge"],
         floor: Text | None = None,
         trader: Text | None = None,
+        valid_seconds: int | None = None,
         request_id: Text | None = None,
     ) -> Reply[TokenCreate]:
         """Create a token for a seat. It is shown only this once, and only its hash is stored.
 
         floor: A trader's floor, where there are several.
         trader: The trader, where its floor has several.
+        valid_seconds: How long it lasts. Default: until it is revoked.
         """
         return self._send("token create", locals())
 
