@@ -23,6 +23,7 @@ mod fork;
 mod format;
 mod gateway;
 mod home;
+mod home_state;
 mod markets;
 mod name;
 mod notices;
@@ -74,7 +75,8 @@ pub use fed::{Arrival, Chore, Columns, Feed, Glimpse, Input, Intake, Lag, Minute
 pub use floor::{Floor, FloorView};
 pub use fork::{Fork, ForkPlan};
 pub use gateway::{Answer, Call, Gateway, Stamp, Turn, wall_clock};
-pub use home::{Home, HomeEvent, HomeState, pinned_by};
+pub use home::Home;
+pub use home_state::{HomeEvent, HomeState, pinned_by};
 pub use markets::{History, Listing, Markets};
 pub use name::Name;
 pub use notices::{Happening, Notice, last_notices, notices_after};

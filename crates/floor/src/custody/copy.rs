@@ -9,7 +9,7 @@ use paperfloor_journal::{Durability, Head, Journal, Stored, broken_at};
 use super::{JournalEvent, new_journal};
 use crate::{
     Call, ClockKind, Floor, FloorEvent, Home, HomeEvent, HomeState, Mask, Name, Turn,
-    floor::FloorJournal, home::floor_pin, read_floor_entry, wall_clock,
+    floor::FloorJournal, home_state::floor_pin, read_floor_entry, wall_clock,
 };
 
 const GIVEN_UP: Problem = Code::STORAGE_FAILED.problem(

@@ -9,7 +9,7 @@ use paperfloor_journal::Lock;
 use super::{Arrived, JournalEvent};
 use crate::{
     Arena, Home, HomeEvent, HomeState, KeptBacktest, Name, Seat, Turn,
-    home::{check_files, floor_pin, pins_of},
+    home_state::{check_files, floor_pin, pins_of},
 };
 
 const OVERTAKEN: Problem = Code::STORAGE_FAILED.problem(
