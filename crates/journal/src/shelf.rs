@@ -203,7 +203,12 @@ fn choose(folder: &Path, url: Option<&str>) -> Result<(), Fault> {
         match remembered {
             _ if Shelf::is_in(folder) => {}
             Some(remembered) => remember(&folder.join(SERVER_FILE), &remembered)?,
-            None => drop(fs::File::create_new(folder.join(HOME_FILE))?),
+            // Closing the file under its own name would drop the locks of a thread that has it open.
+            None => {
+                let draft = folder.join(format!("{HOME_FILE}.new"));
+                fs::write(&draft, "")?;
+                fs::rename(draft, folder.join(HOME_FILE))?;
+            }
         }
         // Whoever still waits for it will find the choice made.
         fs::remove_file(folder.join(CHOICE_LOCK)).ok();
