@@ -184,9 +184,12 @@ impl<'a> Context<'a> {
         &self,
         work: impl FnOnce(&mut Turn<HomeState>) -> Result<Reply<T>, Fault>,
     ) -> Result<Done<T>, Fault> {
-        let work = |turn: &mut Turn<_>| self.control.check().and_then(|()| work(turn));
-        let work: InTurn<_> = Box::new(|turn| work(turn).map(Reply::written));
-        Ok(Done(self.through(self.home.gateway(), work)?, PhantomData))
+        Ok(Done(self.at_home(Box::new(|turn| work(turn).map(Reply::written)))?, PhantomData))
+    }
+
+    fn at_home(&self, work: InTurn<HomeState>) -> Result<Answer, Fault> {
+        let gated = |turn: &mut Turn<_>| self.control.check().and_then(|()| work(turn));
+        self.through(self.home.gateway(), Box::new(gated))
     }
 
     fn through<S: State>(&self, gateway: &Gateway<S>, work: InTurn<S>) -> Result<Answer, Fault> {
@@ -220,7 +223,7 @@ impl<'a> Context<'a> {
     fn record(&self, reply: Written) -> Result<Answer, Fault> {
         match self.own_floor()? {
             Some(floor) => self.at_desk(floor, Box::new(|_| Ok(reply))),
-            None => self.on_home(|_| Ok(reply)).map(Done::into_answer),
+            None => self.at_home(Box::new(|_| Ok(reply))),
         }
     }
 
