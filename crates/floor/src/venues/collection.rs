@@ -34,10 +34,10 @@ impl Plan for CollectionPlan {
         let idle = [("seed", self.seed.is_some())];
         let record = site.record(self.series.as_ref(), SeriesKind::Collection, &idle)?;
         let first = record.as_ref().map_or(Price::whole(100), |record| record.rows[0].price);
-        let share = |field, given, usual| setting(field, given, usual, Rate::ZERO..per_mille(300));
-        let prices = Price::from_units(1)..Price::LARGEST;
+        let share = |field, given, usual| setting(field, given, usual, Rate::ZERO..=per_mille(300));
+        let prices = Price::from_units(1)..=Price::LARGEST;
         let terms = Collection {
-            supply: setting("supply", self.supply, 10_000, 20..1_000_000)?,
+            supply: setting("supply", self.supply, 10_000, 20..=1_000_000)?,
             mint_price: setting("mint_price", self.mint_price, first, prices)?,
             royalty: share("royalty", self.royalty, per_mille(50))?,
             market_fee: share("market_fee", self.market_fee, per_mille(25))?,

@@ -40,7 +40,7 @@ impl Plan for PoolPlan {
             return Err(NOT_ON_THIS_CLOCK.into());
         }
         let pool =
-            Pool { fee: setting("fee", self.fee, per_mille(3), Rate::ZERO..per_mille(100))? };
+            Pool { fee: setting("fee", self.fee, per_mille(3), Rate::ZERO..=per_mille(100))? };
         let idle =
             [("depth", self.depth.is_some()), ("daily_turnover", self.daily_turnover.is_some())];
         let record = site.record(self.series.as_ref(), SeriesKind::Pool, &idle)?;
@@ -69,9 +69,9 @@ impl Plan for PoolPlan {
         let rows = match &record {
             Some(it) => Pool::recorded(closes, interval, &it.rows, it.interval.times(2))?,
             None => {
-                let depths = Money::whole(1000)..Money::whole(1_000_000_000_000);
+                let depths = Money::whole(1000)..=Money::whole(1_000_000_000_000);
                 let depth = setting("depth", self.depth, Money::whole(10_000_000), depths)?;
-                let turnovers = Rate::ZERO..Rate::whole(10);
+                let turnovers = Rate::ZERO..=Rate::whole(10);
                 let turnover =
                     setting("daily_turnover", self.daily_turnover, Rate::ZERO, turnovers);
                 pool.following(closes, interval, depth, turnover?)?

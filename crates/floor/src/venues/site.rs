@@ -1,6 +1,6 @@
 //! What every kind of venue is drafted from: the floor's terms, its markets and the home's series.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use paperfloor_core::{
     Code, Fault, Interval, Money, Problem, Rate, SCALE, Symbol, Time, VenueRow, VenueSpec,
@@ -69,22 +69,21 @@ pub(super) fn spec(
     terms: VenueTerms,
 ) -> Result<VenueSpec, Fault> {
     let name = name.cloned().unwrap_or_else(|| otherwise.parse().expect("a valid name"));
-    let gas = setting("gas", gas, Money::whole(1), Money::ZERO..Money::whole(1_000_000))?;
+    let gas = setting("gas", gas, Money::whole(1), Money::ZERO..=Money::whole(1_000_000))?;
     Ok(VenueSpec { name, market: None, gas, max_age, terms })
 }
 
-/// `allowed` includes its end.
 pub(super) fn setting<T>(
     field: &str,
     given: Option<T>,
     default: T,
-    allowed: Range<T>,
+    allowed: RangeInclusive<T>,
 ) -> Result<T, Fault>
 where
     T: Copy + PartialOrd + Serialize,
 {
     let value = given.unwrap_or(default);
-    in_range(field, value, allowed.start, allowed.end).map(|()| value)
+    in_range(field, value, *allowed.start(), *allowed.end()).map(|()| value)
 }
 
 impl Site<'_> {
