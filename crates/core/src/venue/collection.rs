@@ -4,16 +4,15 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Holding, Venue, VenueKind, VenueRow, VenueState, Verb,
+    Holding, ONE, Venue, VenueKind, VenueRow, VenueState, Verb,
     dealer::{Dealer, Draft, Sizing, TOO_THIN},
     rest_of,
 };
 use crate::{
-    Code, Fault, Interval, Money, Overflow, Price, Problem, Quantity, Rate, Round, SCALE, Time,
-    Value, exact::scaled,
+    Code, Fault, Interval, Money, Overflow, Price, Problem, Quantity, Rate, Round, Time, Value,
+    exact::scaled,
 };
 
-const ONE: i128 = SCALE as i128;
 /// Each item that a trader buys or sells in one period moves the next one's price by 1%.
 const IMPACT: i128 = ONE / 100;
 /// A trader takes a tenth of a period's sales, rounded up, and never more than this.
@@ -86,13 +85,18 @@ impl Collection {
         Ok([net, paid - net])
     }
 
+    /// What the first item sold leaves the seller.
+    fn net_bid(self, price: Price) -> Result<Money, Overflow> {
+        self.bid(price, 0, 1).map(|[net, _]| net)
+    }
+
     /// Gives sales their count of minted items. Others mint evenly over `mint_time` from the
     /// first row, and take all the rest as soon as a fresh item could be sold at a profit.
     pub fn rows(self, sales: &[VenueRow], mint_time: Interval) -> Result<Vec<VenueRow>, Overflow> {
         let (supply, mut minted) = (i128::from(self.supply), 0);
         let with_minted = |row: &VenueRow| {
             let age = i128::from(row.time.millis() - sales[0].time.millis());
-            let pays = self.bid(row.price, 0, 1)?[0].units() > self.mint_price.units().into();
+            let pays = self.net_bid(row.price)?.units() > self.mint_price.units().into();
             let due = if pays { supply } else { supply * age / i128::from(mint_time.millis()) };
             minted = due.clamp(minted, supply);
             Ok(VenueRow { index: minted, ..*row })
@@ -110,7 +114,7 @@ impl Dealer for Collection {
         Ok(VenueState::Collection(CollectionState {
             price: row.price,
             ask: self.asked(row.price, 0, 1)?,
-            net_bid: self.bid(row.price, 0, 1)?[0],
+            net_bid: self.net_bid(row.price)?,
             resale_room: Self::room(row),
             mint_price: self.mint_price,
             unminted: self.unminted(row),
@@ -127,7 +131,7 @@ impl Dealer for Collection {
     fn deal(&self, draft: &mut Draft) -> Result<(), Fault> {
         let (price, room) = (draft.row.price, Self::room(draft.row));
         let count = |items: Quantity, most: u32, problem: Problem| {
-            let count = u32::try_from(items.units() / i128::from(SCALE)).ok();
+            let count = u32::try_from(items.units() / ONE).ok();
             let fault = || problem.at("quantity").with("most", most);
             count.filter(|&count| count <= most).ok_or_else(fault)
         };
@@ -156,7 +160,7 @@ impl Dealer for Collection {
     }
 
     fn worth(&self, holding: &Holding, row: &VenueRow) -> Result<(Money, Money), Overflow> {
-        let each = self.bid(row.price, 0, 1)?[0].units();
+        let each = self.net_bid(row.price)?.units();
         let all = scaled(each, holding.owned.quantity.units(), ONE, Round::Down)?;
         Ok((Money::from_units(all), Money::ZERO))
     }

@@ -1,10 +1,10 @@
 //! What each kind of venue must say for itself, and the bookkeeping that all of them share.
 
 use super::{
-    Deal, Holding, INDEX_ONE, Lot, Venue, VenueAction, VenueKind, VenueRow, VenueState, Verb,
+    Deal, Holding, INDEX_ONE, Lot, ONE, Venue, VenueAction, VenueKind, VenueRow, VenueState, Verb,
 };
 use crate::{
-    Code, Fault, Money, Overflow, Problem, Quantity, Round, SCALE, Time,
+    Code, Fault, Money, Overflow, Problem, Quantity, Round, Time,
     costs::in_range,
     exact::{scaled, share},
 };
@@ -122,9 +122,7 @@ impl VenueAction {
             (None, None) if self.verb.adds_risk() => {
                 Err(SIZE_REQUIRED.at(if by_amount { "amount" } else { "quantity" }))
             }
-            (Some(count), _)
-                if sizing == Sizing::Items && count.units() % i128::from(SCALE) != 0 =>
-            {
+            (Some(count), _) if sizing == Sizing::Items && count.units() % ONE != 0 => {
                 Err(WHOLE_ITEMS.at("quantity"))
             }
             (Some(size), _) => {

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Holding, INDEX_ONE, Venue, VenueKind, VenueRow, VenueState, Verb, YEAR,
+    Holding, INDEX_ONE, ONE, Venue, VenueKind, VenueRow, VenueState, Verb, YEAR,
     dealer::{Dealer, Draft, Sizing},
     rest_of,
 };
@@ -63,7 +63,7 @@ impl RateCurve {
 
     pub fn supply_rate(&self, utilisation: Rate) -> Rate {
         let paid = i128::from(self.borrow_rate(utilisation).units() * utilisation.units());
-        Rate::from_units((paid * rest_of(self.reserve_factor) / i128::from(SCALE * SCALE)) as i64)
+        Rate::from_units((paid * rest_of(self.reserve_factor) / (ONE * ONE)) as i64)
     }
 }
 
@@ -137,7 +137,7 @@ impl Dealer for Lending {
 /// The row's index at a later time. Its rate holds for `max_age`, and then nothing is paid.
 fn grown(row: &VenueRow, now: Time, max_age: Interval) -> Result<i128, Overflow> {
     let millis = i128::from((now.millis() - row.time.millis()).min(max_age.millis()));
-    let year = i128::from(YEAR.millis()) * i128::from(SCALE);
+    let year = i128::from(YEAR.millis()) * ONE;
     let interest = scaled(row.index, i128::from(row.rate.units()) * millis, year, Round::Down)?;
     row.index.checked_add(interest).ok_or(Overflow)
 }

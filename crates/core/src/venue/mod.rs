@@ -25,6 +25,8 @@ pub use self::{
 use crate::{Interval, MarketId, Money, Overflow, Price, Quantity, Rate, Symbol, Time};
 
 const YEAR: Interval = Interval::DAY.times(365);
+/// 1 in the units of money, prices, quantities and rates.
+const ONE: i128 = crate::SCALE as i128;
 /// An index of 1.
 const INDEX_ONE: i128 = 1_000_000_000_000_000_000;
 
@@ -156,5 +158,5 @@ impl<'a> Venue<'a> {
 
 /// 1 less a fraction, in units.
 fn rest_of(fraction: Rate) -> i128 {
-    (crate::SCALE - fraction.units()).into()
+    ONE - i128::from(fraction.units())
 }

@@ -6,18 +6,17 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Holding, INDEX_ONE, Venue, VenueKind, VenueRow, VenueState, Verb, YEAR,
+    Holding, INDEX_ONE, ONE, Venue, VenueKind, VenueRow, VenueState, Verb, YEAR,
     dealer::{Dealer, Draft, Sizing, TOO_THIN},
     rest_of,
 };
 use crate::{
-    Fault, Interval, Money, Overflow, Price, Quantity, Rate, Round, SCALE, Time,
+    Fault, Interval, Money, Overflow, Price, Quantity, Rate, Round, Time,
     exact::{scaled, share},
 };
 
 /// A square root of 1.
 const ROOT_ONE: i128 = 100_000_000_000_000;
-const ONE: i128 = SCALE as i128;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pool {
@@ -250,7 +249,7 @@ impl Dealer for Pool {
                 draft.holding.provided.tokens += part.tokens;
                 draft.holding.provided.cash += part.cash;
             }
-            _ => {
+            Verb::WithdrawLiquidity => {
                 let held = draft.holding.liquidity.quantity;
                 let given = draft.holding.liquidity.take(quantity)?;
                 let part = Pair::of_liquidity(given.quantity, price, Round::Down)?;
@@ -261,6 +260,7 @@ impl Dealer for Pool {
                 *tokens -= Quantity::from_units(part_of(tokens.units())?);
                 *cash -= Money::from_units(part_of(cash.units())?);
             }
+            Verb::Mint | Verb::ClaimRewards => unreachable!("neither is dealt by a pool"),
         }
         Ok(())
     }
