@@ -1,11 +1,11 @@
 //! Binance's futures and spot REST routes.
 
-use paperfloor_core::{Bar, Interval, Market, Money, SCALE, Time};
+use paperfloor_core::{Bar, Interval, Market, Time};
 use serde_json::{Value, json};
 
 use super::{
     Answer, Listed, Seen, World,
-    listed::{statistic, steps},
+    listed::{statistic, steps, turnover},
 };
 
 const FAR_DELIVERY: i64 = 4_133_404_800_000;
@@ -28,7 +28,7 @@ pub(super) fn answer(world: &mut World, seen: &Seen, told: Time) -> Option<Answe
     let used = *used;
     if used > limit {
         let seconds = (window - now % window + 999) / 1000;
-        return Some(Answer::error(429, -1003, "Too many requests.").with("retry-after", seconds));
+        return Some(Answer::too_many_requests(seconds));
     }
     let answer = route_answer(world, seen, route, market, told).map(|value| Answer::json(&value));
     let answer = answer.unwrap_or_else(|refusal| refusal);
@@ -162,7 +162,7 @@ fn rules(listed: &Listed, now: Time) -> Value {
     let mut rules = json!({
         "symbol": listed.symbol,
         "status": status,
-        "baseAsset": listed.symbol.trim_end_matches("USDT"),
+        "baseAsset": listed.base(),
         "quoteAsset": "USDT",
         "filters": [
             {"filterType": "PRICE_FILTER", "tickSize": listed.tick},
@@ -185,17 +185,11 @@ pub(super) fn kline(bar: &Bar, interval: Interval, mark: bool) -> Value {
 }
 
 fn book_ticker(listed: &Listed, now: Time) -> Value {
-    let (bids, asks) = listed.sides(now);
-    let [bid, ask] = [bids, asks].map(|side| side.first().copied().unwrap_or_default());
+    let [bid, ask] = listed.best(now);
     json!({
         "symbol": listed.symbol, "time": now.millis(),
         "bidPrice": bid.0, "bidQty": bid.1, "askPrice": ask.0, "askQty": ask.1,
     })
-}
-
-pub(super) fn turnover(day: &Bar) -> Money {
-    let volume = day.volume.unwrap_or_default().units();
-    Money::from_units(volume * i128::from(day.close.units()) / i128::from(SCALE))
 }
 
 fn day_ticker(listed: &Listed, now: Time) -> Value {

@@ -66,6 +66,10 @@ impl Answer {
         Self { status, ..Self::json(&json!({"code": code, "msg": message})) }
     }
 
+    pub(super) fn too_many_requests(seconds: impl ToString) -> Self {
+        Self::error(429, -1003, "Too many requests.").with("retry-after", seconds)
+    }
+
     pub(super) fn with(mut self, name: &'static str, value: impl ToString) -> Self {
         self.headers.push((name, value.to_string()));
         self
@@ -143,9 +147,7 @@ fn answer(world: &mut World, seen: &Seen, trouble: Option<Trouble>) -> Answer {
             Answer::error(451, 0, "Service unavailable from a restricted location")
         }
         Some(Trouble::Status(status)) => Answer::error(status, -1000, "An unknown error occurred."),
-        Some(Trouble::TooManyRequests(seconds)) => {
-            Answer::error(429, -1003, "Too many requests.").with("retry-after", seconds)
-        }
+        Some(Trouble::TooManyRequests(seconds)) => Answer::too_many_requests(seconds),
         Some(Trouble::Banned(seconds)) => {
             Answer::error(418, -1003, "Way too many requests; IP banned.")
                 .with("retry-after", seconds)

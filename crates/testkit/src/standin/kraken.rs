@@ -3,7 +3,10 @@
 use paperfloor_core::{Interval, Market, Price, Quantity, Time};
 use serde_json::{Number, Value, json};
 
-use super::{Answer, Listed, Seen, World, binance::turnover, listed::statistic};
+use super::{
+    Answer, Listed, Seen, World,
+    listed::{statistic, steps, turnover},
+};
 
 const MOST_CANDLES: usize = 2000;
 
@@ -37,12 +40,8 @@ pub(super) fn answer(world: &World, seen: &Seen, told: Time) -> Option<Answer> {
     Some(value.map_or(Answer { status: 400, ..Answer::json(&refusal) }, |ok| Answer::json(&ok)))
 }
 
-fn base(listed: &Listed) -> &str {
-    listed.symbol.trim_end_matches("USDT")
-}
-
 fn native(listed: &Listed) -> String {
-    format!("PF_{}USD", if base(listed) == "BTC" { "XBT" } else { base(listed) })
+    format!("PF_{}USD", if listed.base() == "BTC" { "XBT" } else { listed.base() })
 }
 
 /// Kraken sends most amounts as JSON numbers.
@@ -67,7 +66,7 @@ fn candles(listed: &Listed, mark: bool, resolution: &str, seen: &Seen, now: Time
 
 fn instrument(listed: &Listed, now: Time) -> Value {
     json!({
-        "symbol": native(listed), "type": "flexible_futures", "base": base(listed), "quote": "USD",
+        "symbol": native(listed), "type": "flexible_futures", "base": listed.base(), "quote": "USD",
         "tickSize": number(listed.tick), "contractSize": 1,
         "contractValueTradePrecision": 8 - listed.step.units().ilog10() as i32,
         "tradeable": !listed.is_delisted(now), "openingDate": listed.bars.time[0],
@@ -79,8 +78,7 @@ fn instrument(listed: &Listed, now: Time) -> Value {
 }
 
 fn ticker(listed: &Listed, now: Time) -> Value {
-    let (day, (bids, asks)) = (listed.day(now), listed.sides(now));
-    let [bid, ask] = [bids, asks].map(|side| side.first().copied().unwrap_or_default());
+    let (day, [bid, ask]) = (listed.day(now), listed.best(now));
     let (mark, rate) = (listed.last_price(true, now), listed.next_funding(now).0.rate);
     json!({
         "symbol": native(listed), "tag": "perpetual", "last": number(day.close),
@@ -105,9 +103,8 @@ fn book(listed: &Listed, now: Time) -> Value {
 /// hour, and zero elsewhere. The hour now running is included.
 fn rates(listed: &Listed, now: Time) -> Value {
     let first = listed.funding.first().map_or(now, |event| event.time - Interval::HOUR);
-    let end = (now + Interval::SECOND).min(listed.delisted_at.unwrap_or(Time::NEVER));
-    let hours =
-        super::listed::steps(first.max(now - Interval::DAY.times(366))..end, Interval::HOUR);
+    let end = (now + Interval::SECOND).min(listed.end());
+    let hours = steps(first.max(now - Interval::DAY.times(366))..end, Interval::HOUR);
     let row = |start: Time| {
         let found = listed.funding.binary_search_by_key(&(start + Interval::HOUR), |one| one.time);
         let rate = found.map(|at| listed.funding[at].rate).unwrap_or_default();

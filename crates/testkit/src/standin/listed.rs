@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use paperfloor_core::{
-    Bar, BarColumns, FundingEvent, Interval, Market, Money, Price, Quantity, Rate, Time,
+    Bar, BarColumns, FundingEvent, Interval, Market, Money, Price, Quantity, Rate, SCALE, Time,
 };
 
 const EIGHT_HOURS: Interval = Interval::HOUR.times(8);
@@ -83,6 +83,15 @@ impl Listed {
         Self { market: Market::Spot, ..self }
     }
 
+    pub(super) fn base(&self) -> &str {
+        self.symbol.trim_end_matches("USDT")
+    }
+
+    /// When it stops trading.
+    pub(super) fn end(&self) -> Time {
+        self.delisted_at.unwrap_or(Time::NEVER)
+    }
+
     pub(super) fn is_delisted(&self, now: Time) -> bool {
         self.delisted_at.is_some_and(|time| time <= now)
     }
@@ -98,7 +107,7 @@ impl Listed {
         now: Time,
     ) -> Option<Vec<Bar>> {
         let all = self.marks.as_ref().filter(|_| mark).unwrap_or(&self.bars).view();
-        let end = Time::from_millis(now.millis() + 1).min(self.delisted_at.unwrap_or(Time::NEVER));
+        let end = Time::from_millis(now.millis() + 1).min(self.end());
         let opened = all.between(Time::EARLIEST, end);
         let newest = opened.time.last().copied().unwrap_or_default().floor(interval);
         let start = start.unwrap_or(newest - interval.times(limit as i64 - 1)).ceil(interval);
@@ -165,9 +174,15 @@ impl Listed {
         self.book.clone().unwrap_or_else(ladder)
     }
 
+    /// The best bid and ask, each zero where its side is empty.
+    pub(super) fn best(&self, now: Time) -> [(Price, Quantity); 2] {
+        let (bids, asks) = self.sides(now);
+        [bids, asks].map(|side| side.first().copied().unwrap_or_default())
+    }
+
     /// The events that have been settled by `now`.
     pub(super) fn settled(&self, now: Time) -> &[FundingEvent] {
-        let end = now.min(self.delisted_at.unwrap_or(Time::NEVER));
+        let end = now.min(self.end());
         &self.funding[..self.funding.partition_point(|event| event.time <= end)]
     }
 
@@ -180,6 +195,11 @@ impl Listed {
             next.zip(settled.last()).map(|(next, last)| next.time.millis() - last.time.millis());
         (next.unwrap_or(usual), gap.map_or(8, |gap| (gap / Interval::HOUR.millis()).clamp(1, 8)))
     }
+}
+
+pub(super) fn turnover(day: &Bar) -> Money {
+    let volume = day.volume.unwrap_or_default().units();
+    Money::from_units(volume * i128::from(day.close.units()) / i128::from(SCALE))
 }
 
 /// The made-up value of open interest or a ratio: 1 plus a hundredth for each five minutes of
