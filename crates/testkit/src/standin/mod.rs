@@ -6,6 +6,7 @@
 
 mod archive;
 mod binance;
+mod connection;
 mod http;
 mod kraken;
 mod listed;
@@ -110,7 +111,7 @@ impl StandIn {
         thread::spawn(move || {
             for connection in listener.incoming().flatten().take_while(|_| !shared.lock().stopped) {
                 let shared = shared.clone();
-                thread::spawn(move || http::serve(connection, &shared));
+                thread::spawn(move || connection::serve(connection, &shared));
             }
         });
         Self { address, world }
