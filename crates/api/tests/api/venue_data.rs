@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::{
     harness::{TestHome, minutes},
-    venues::{assert_near, number, open},
+    venues::{POOL, assert_near, import, number, open},
 };
 
 /// A floor with one venue on this file, whose clock stands at `start` and has two days to go.
@@ -89,4 +89,17 @@ fn a_file_as_people_save_it_is_read_or_its_fault_is_named() {
     assert_eq!(unsure["error"]["field_path"], "date_order");
     let no_yield = import("time,price,tvl\n2024-03-12,5,900\n2024-03-13,6,900\n");
     assert!(no_yield["error"]["hint"].as_str().unwrap().contains("fee_yield"));
+}
+
+#[test]
+fn a_pool_follows_its_market_after_its_own_records_end() {
+    let home = TestHome::new();
+    home.store("XUSDT", Market::Perp, &minutes(&[[[100; 4]; 10], [[50; 4]; 10]].concat()), &[]);
+    import(&home, "POOL", POOL, 1, &["100,1000000000,0.5"; 3]);
+    open(&home, json!({"pools": [{"symbol": "XUSDT", "series": "POOL", "fee": 0, "gas": 0}]}));
+    let agent = home.trader("agent");
+    agent.ok("venue buy", json!({"quantity": 10}));
+    agent.ok("clock advance", json!({"bars": 15}));
+    agent.ok("venue sell", json!({}));
+    assert_near(&agent.ok("account show", json!({}))["equity"], 10_000.0 - 10.0 * 50.0, 0.01);
 }

@@ -162,7 +162,8 @@ impl Pool {
     }
 
     /// A pool at these closes, with the depth and the fee yield that were last recorded by each.
-    /// Closes for which no record is younger than `max_age` are left out.
+    /// A record older than `max_age` yields nothing. The price goes on, since one that stood still
+    /// while its market fell would be free insurance.
     pub fn recorded(
         closes: impl Iterator<Item = (Time, Price)>,
         interval: Interval,
@@ -172,9 +173,10 @@ impl Pool {
         let (mut rows, mut index) = (Vec::new(), 0);
         for (time, price) in closes {
             let known = records[..records.partition_point(|row| row.time <= time)].last();
-            if let Some(record) = known.filter(|record| time < record.time + max_age) {
-                index += earned_over(interval, record.rate.units().into(), price)?;
-                rows.push(VenueRow { time, price, index, ..*record });
+            if let Some(record) = known {
+                let rate = if time < record.time + max_age { record.rate } else { Rate::ZERO };
+                index += earned_over(interval, rate.units().into(), price)?;
+                rows.push(VenueRow { time, price, rate, index, ..*record });
             }
         }
         Ok(rows)
