@@ -102,7 +102,7 @@ impl Figures {
     }
 }
 
-/// The cash split evenly among the symbols at their first open, with no costs and no funding.
+/// The cash split evenly among the symbols at their first open, with dividends but no costs or funding.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct BuyAndHold {

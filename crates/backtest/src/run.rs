@@ -3,8 +3,8 @@
 use std::{ops::Range, sync::OnceLock, thread};
 
 use paperfloor_core::{
-    Action, Code, Event, Fault, MarketData, Money, Position, Problem, Rules, SCALE, Time, Trade,
-    Wallet, float,
+    Action, Bars, Code, Event, Fault, MarketData, MarketId, Money, Position, Problem, Rules, SCALE,
+    Time, Trade, Wallet, float,
 };
 use paperfloor_engine::{Driver, Engine};
 use paperfloor_strategy::{
@@ -38,6 +38,8 @@ pub struct Setup<'a> {
     /// What rules read: the traded markets in the same order, then any others.
     pub sources: &'a [Source<'a>],
     pub rules: Rules<'a>,
+    /// Those whose funding is a stock's dividends.
+    pub stocks: &'a [MarketId],
     /// Bars before it only warm indicators up.
     pub span: Range<Time>,
     pub cash: Money,
@@ -131,12 +133,28 @@ impl<'a> Backtest<'a> {
     fn hold(&self) -> BuyAndHold {
         let cash = float(self.setup.cash.units());
         let cost = cash / self.setup.markets.len() as f64;
-        let holdings = self.setup.markets.iter().filter_map(|market| {
-            let price = bars_within(market.bars, &self.setup.span).open.first()?.units() as f64;
-            Some(Holding { market: market.id, quantity: cost / price, cost, worst: -cost })
-        });
-        let mut meter = self.meter(Detail::default());
-        meter.hold(self.bars(), cash, holdings);
+        let (mut holdings, mut dividends) = (Vec::new(), Vec::new());
+        for market in self.setup.markets {
+            let bars = bars_within(market.bars, &self.setup.span);
+            let Some(first) = bars.open.first() else { continue };
+            let quantity = cost / first.units() as f64;
+            holdings.push(Holding { market: market.id, quantity, cost, worst: -cost });
+            if self.setup.stocks.contains(&market.id) {
+                let paid = dividends_of(market, bars);
+                dividends.extend(paid.map(|(time, each)| (time, quantity * each)));
+            }
+        }
+        dividends.sort_by_key(|&(time, _)| time);
+        let (mut meter, mut balance) = (self.meter(Detail::default()), cash);
+        for (time, amount) in dividends {
+            meter.hold(
+                self.timeline.rows_closed_before(0, time),
+                balance,
+                holdings.iter().copied(),
+            );
+            balance += amount;
+        }
+        meter.hold(self.bars(), balance, holdings.into_iter());
         BuyAndHold::new(&meter.finish(), &self.timeline)
     }
 
@@ -292,6 +310,15 @@ impl<'a> Session<'a> {
             periods_a_year: timeline.periods_a_year(),
         })
     }
+}
+
+/// What a share that is held through `bars` receives, and when.
+fn dividends_of(market: &MarketData, bars: Bars) -> impl Iterator<Item = (Time, f64)> {
+    market.funding.iter().filter_map(move |event| {
+        let row = bars.row_from(event.time).checked_sub(1)?;
+        let is_inside = event.time <= bars.time[row] + bars.interval;
+        is_inside.then(|| (event.time, -event.rate.to_f64() * bars.close[row].units() as f64))
+    })
 }
 
 /// A curve is for the eye: cents will do, unless they are more than a millionth of the cash.

@@ -163,6 +163,7 @@ fn replayable(
     Ok(Cut {
         instrument: instrument.clone(),
         assumed_rules: listing.assumed_rules,
+        pays_dividends: listing.pays_dividends,
         source: source.clone(),
         bars: joined(Some(own.bars), more.map(|more| more.bars)),
         finer: None,

@@ -166,6 +166,9 @@ pub struct Listing {
     pub instrument: Instrument,
     /// Whether any of the instrument's rules are assumed rather than published.
     pub assumed_rules: bool,
+    /// Whether its funding is a stock's dividends.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub pays_dividends: bool,
     pub history: History,
 }
 
@@ -202,7 +205,9 @@ impl Listing {
         let history = History { source, kept: Kept::Files(files.into()) };
         let Rules { instrument, basis } = selection.rules();
         instrument.validate()?;
-        Ok(Self { instrument, assumed_rules: basis == Basis::Assumed, history })
+        let pays_dividends =
+            selection.funding.iter().any(|it| it.key.kind == SeriesKind::Dividends);
+        Ok(Self { instrument, assumed_rules: basis == Basis::Assumed, pays_dividends, history })
     }
 
     /// Writes a market's history into the store.
@@ -229,7 +234,8 @@ impl Listing {
 
     fn keeping(cut: &Cut, kept: Kept) -> Self {
         let history = History { source: cut.source.clone(), kept };
-        Self { instrument: cut.instrument.clone(), assumed_rules: cut.assumed_rules, history }
+        let Cut { assumed_rules, pays_dividends, .. } = *cut;
+        Self { instrument: cut.instrument.clone(), assumed_rules, pays_dividends, history }
     }
 
     /// A market whose prices are yet to arrive.
@@ -249,7 +255,8 @@ impl Listing {
     fn of_published(instrument: Instrument, source: &str, kept: Kept) -> Result<Self, Fault> {
         instrument.validate()?;
         let assumed_rules = assumes_brackets(&instrument);
-        Ok(Self { instrument, assumed_rules, history: History { source: source.into(), kept } })
+        let history = History { source: source.into(), kept };
+        Ok(Self { instrument, assumed_rules, pays_dividends: false, history })
     }
 }
 

@@ -103,7 +103,7 @@ impl World {
         let law = Law::default();
         let rules = Rules::new(&instruments, &self.costs, &law);
         let (span, cash) = (self.span.clone(), self.cash);
-        work(Setup { markets: &markets, sources: &sources, rules, span, cash })
+        work(Setup { markets: &markets, sources: &sources, rules, stocks: &[], span, cash })
     }
 
     fn backtest<T>(&self, work: impl FnOnce(&Backtest) -> T) -> T {

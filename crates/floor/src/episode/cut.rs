@@ -9,6 +9,7 @@ use paperfloor_data::{Reading, SeriesKind};
 pub struct Cut {
     pub instrument: Instrument,
     pub assumed_rules: bool,
+    pub pays_dividends: bool,
     pub source: String,
     pub bars: BarColumns,
     pub finer: Option<BarColumns>,

@@ -161,6 +161,7 @@ impl Source {
         Ok(Cut {
             instrument: self.listing.instrument.clone(),
             assumed_rules: self.listing.assumed_rules,
+            pays_dividends: self.listing.pays_dividends,
             source: self.listing.history.source.clone(),
             bars: within(self.bars(store)?),
             finer: stored.finer.map(within).and_then(any),

@@ -143,10 +143,13 @@ impl Recipe {
                 funding: data.funding,
                 facts: &known.series,
             }));
+        let stocks = view.markets.ids().filter(|id| view.markets.listing(*id).pays_dividends);
+        let stocks = Vec::from_iter(stocks);
         let backtest = Backtest::new(Setup {
             markets: &markets[..ground.traded],
             sources: &sources,
             rules: Rules::new(instruments, &ground.costs, &ground.law),
+            stocks: &stocks,
             span: ground.from..ground.to,
             cash: ground.cash,
         })?;

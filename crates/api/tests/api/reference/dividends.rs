@@ -50,6 +50,21 @@ fn a_long_receives_the_dividend_and_a_short_pays_it_whichever_file_comes_first()
 }
 
 #[test]
+fn buying_and_holding_receives_the_dividend_too() {
+    let home = TestHome::new();
+    home.import_facts("ACME.csv", bare("50"));
+    let strategy =
+        json!({"size": {"quantity": 1, "leverage": 1}, "long": {"enter": "true", "exit": "false"}});
+    let held = || {
+        let run = home.operator().ok("backtest run", json!({"strategy": strategy}));
+        run["buy_and_hold"]["total_return"].as_f64().unwrap()
+    };
+    assert_eq!(held(), -0.04);
+    home.import_facts("ACME-paid.csv", "date,dividend\n2024-02-14,2\n");
+    assert_eq!(held(), 0.0);
+}
+
+#[test]
 fn a_floor_pays_who_held_into_the_ex_date_and_not_who_bought_on_it() {
     for market in ["perp", "spot"] {
         let home = TestHome::new();
