@@ -1,7 +1,6 @@
 //! Where a wallet's equity is measured: on the thread that trades, or beside it.
 
 use std::{
-    mem,
     panic::resume_unwind,
     sync::mpsc::{SyncSender, sync_channel},
     thread::{Scope, ScopedJoinHandle},
@@ -21,16 +20,11 @@ pub enum Tracker<'a> {
     Beside { notes: Notes, sender: SyncSender<Notes>, thread: ScopedJoinHandle<'a, Equity> },
 }
 
+#[derive(Clone, Default)]
 pub struct Notes {
     /// Until when the wallet stood so, its balance, and how many of the next stakes it had.
     wallets: Vec<(Time, Money, usize)>,
     stakes: Vec<Stake>,
-}
-
-impl Notes {
-    fn new() -> Self {
-        Self { wallets: Vec::with_capacity(HANDED_OVER), stakes: Vec::with_capacity(HANDED_OVER) }
-    }
 }
 
 impl<'a> Tracker<'a> {
@@ -51,7 +45,7 @@ impl<'a> Tracker<'a> {
             }
             meter.finish()
         });
-        Self::Beside { notes: Notes::new(), sender, thread }
+        Self::Beside { notes: Notes::default(), sender, thread }
     }
 
     /// The wallet stood as it is from the last call's `until` to just before this one.
@@ -66,7 +60,7 @@ impl<'a> Tracker<'a> {
                     notes.stakes.push(stake);
                 }
                 if notes.wallets.len() == HANDED_OVER || notes.stakes.len() > 4 * HANDED_OVER {
-                    hand_over(mem::replace(notes, Notes::new()), sender);
+                    hand_over(notes, sender);
                 }
             }
         }
@@ -75,8 +69,8 @@ impl<'a> Tracker<'a> {
     pub fn finish(self) -> Equity {
         match self {
             Self::Here(meter) => meter.finish(),
-            Self::Beside { notes, sender, thread } => {
-                hand_over(notes, &sender);
+            Self::Beside { mut notes, sender, thread } => {
+                hand_over(&mut notes, &sender);
                 drop(sender);
                 thread.join().unwrap_or_else(|panic| resume_unwind(panic))
             }
@@ -84,8 +78,11 @@ impl<'a> Tracker<'a> {
     }
 }
 
-/// A thread that is gone has panicked, which [`Tracker::finish`] passes on.
+/// Sends a copy: a write to memory that the other core has read would stall every fill.
 #[cold]
-fn hand_over(notes: Notes, sender: &SyncSender<Notes>) {
-    _ = sender.send(notes);
+fn hand_over(notes: &mut Notes, sender: &SyncSender<Notes>) {
+    // A thread that is gone has panicked, which [`Tracker::finish`] passes on.
+    _ = sender.send(notes.clone());
+    notes.wallets.clear();
+    notes.stakes.clear();
 }
