@@ -136,6 +136,7 @@ impl Store {
         if self.verify(hash).is_err() {
             source.verify(hash)?;
             self.put_bytes(&source.bytes(hash)?)?;
+            source.forget(hash);
         }
         Ok(())
     }
@@ -203,6 +204,8 @@ impl Store {
     /// Reads the whole file, and checks that it still has the hash that names it.
     pub fn verify(&self, hash: ContentHash) -> Result<(), Fault> {
         let intact = ContentHash::of(&self.bytes(hash)?) == hash;
+        // Or a check of a whole store would keep a gigabyte of it mapped.
+        self.forget(hash);
         intact.then_some(()).ok_or_else(|| DATA_CORRUPT.with("hash", hash))
     }
 

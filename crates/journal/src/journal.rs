@@ -1,7 +1,6 @@
 //! One journal, shared by a process's threads, whose waiting calls go into one commit.
 
 use std::{
-    collections::BTreeMap,
     panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
     sync::{
         Arc, OnceLock,
@@ -14,7 +13,7 @@ use parking_lot::Mutex;
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
-    Hash, Head, Place, Reader, Rows, Stored, Transaction, reader::bad_row, tables::RETIRED,
+    Head, Place, Reader, Rows, Stored, Transaction, expected::ExpectedRows, tables::RETIRED,
 };
 
 /// Bounds how long the first call of a batch waits, and how long other processes are shut out.
@@ -76,7 +75,8 @@ impl<M: Machine> Journal<M> {
     }
 
     fn connect(place: &Place, create: bool) -> Result<Self, Fault> {
-        let transaction = Transaction::new(place.connect(create)?);
+        let mut transaction = Transaction::new(place.connect(create)?);
+        transaction.upgrade_index()?;
         let writer = Mutex::new(Writer { transaction, durability: None, batch: None });
         Ok(Self { place: place.clone(), writer, waiting: 0.into(), retired: false.into() })
     }
@@ -168,6 +168,7 @@ impl<M: Machine> Journal<M> {
         let seen = catch_unwind(AssertUnwindSafe(|| {
             transaction.catch_up(false).map(|()| look(transaction))
         }));
+        transaction.offer_snapshot();
         transaction.database.0.roll_back();
         seen.unwrap_or_else(|panic| resume_unwind(panic)).inspect_err(|fault| self.note(fault))
     }
@@ -188,16 +189,11 @@ impl<M: Machine> Journal<M> {
     /// A chain that is found broken takes no more appends, from any process.
     pub fn verify(&self, mut visit: impl FnMut(&Stored)) -> Result<Head, Fault> {
         let reader = self.reader()?;
-        let (mut state, mut expected) = (M::default(), BTreeMap::new());
+        let (mut state, mut expected) = (M::default(), ExpectedRows::default());
         let walked = reader.walk(Head::default(), |entry| {
             let mut rows = Rows::default();
             state.absorb(entry, &mut rows)?;
-            for (key, body) in rows.written {
-                match body.is_empty() {
-                    true => expected.remove(&key),
-                    false => expected.insert(key, Hash::of(&body)),
-                };
-            }
+            expected.add(rows);
             visit(entry);
             Ok(())
         });
@@ -208,11 +204,7 @@ impl<M: Machine> Journal<M> {
             tables.commit()?;
         }
         let head = walked?;
-        reader.0.each_row(&mut |(row, body)| match expected.remove(&row) {
-            Some(hash) if hash == Hash::of(&body) => Ok(()),
-            _ => Err(bad_row(&row.kind, &row.key)),
-        })?;
-        expected.keys().next().map_or(Ok(head), |row| Err(bad_row(&row.kind, &row.key)))
+        expected.check(&reader).map(|()| head)
     }
 }
 

@@ -4,6 +4,7 @@
 //! which can be rebuilt from the entries alone.
 
 mod chain;
+mod expected;
 mod hazard;
 mod journal;
 mod parking;

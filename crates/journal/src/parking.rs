@@ -42,6 +42,8 @@ struct Lot {
     new_entries: usize,
     newest_entry: i64,
     has_written: bool,
+    /// The open transaction has written more rows than can be parked, so it files all of them.
+    has_overflowed: bool,
 }
 
 impl Parking {
@@ -168,8 +170,9 @@ impl Tables for Parking {
         let mut lot = self.lot()?;
         lot.has_written = true;
         let overflows = lot.rows.len() + rows.len() > MOST_PARKED_ROWS;
+        lot.has_overflowed |= overflows;
         for (row, body) in rows {
-            if !overflows {
+            if !lot.has_overflowed {
                 pack(&row, &body, &mut lot.packed);
             }
             lot.rows.insert(row, body);
@@ -185,15 +188,15 @@ impl Tables for Parking {
     }
 
     fn commit(&self) -> Result<(), Fault> {
-        let Lot { new_entries, has_written, .. } = *self.lot.borrow();
-        if new_entries >= CROWD {
+        let Lot { new_entries, has_written, has_overflowed, .. } = *self.lot.borrow();
+        if new_entries >= CROWD && !has_overflowed {
             self.park()?;
         } else if has_written {
             self.file()?;
         }
         self.tables.commit()?;
         let mut lot = self.lot.borrow_mut();
-        (lot.new_entries, lot.has_written) = (0, false);
+        (lot.new_entries, lot.has_written, lot.has_overflowed) = (0, false, false);
         Ok(())
     }
 

@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 
 use crate::{Head, Span, Stored, tables::Tables};
 
-const BAD_ROW: Problem = Code::JOURNAL_CORRUPT.problem(
+pub(crate) const BAD_ROW: Problem = Code::JOURNAL_CORRUPT.problem(
     "An index row disagrees with the journal's entries.",
     "Run `journal reindex` to rebuild the index from the entries.",
 );
@@ -47,6 +47,16 @@ impl Reader {
         key: &str,
     ) -> Result<Option<T>, Fault> {
         self.0.row(kind, owner, key)?.map(|body| decode(kind, key, &body)).transpose()
+    }
+
+    /// A row to which another points.
+    pub fn required_row<T: DeserializeOwned>(
+        &self,
+        kind: &str,
+        owner: &str,
+        key: &str,
+    ) -> Result<T, Fault> {
+        self.row(kind, owner, key)?.ok_or_else(|| bad_row(kind, key))
     }
 
     /// The rows of a span, each with its key.

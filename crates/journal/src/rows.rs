@@ -84,8 +84,4 @@ impl Span<'_> {
             Order::Falling => ("", self.bound()),
         }
     }
-
-    pub(crate) fn most(&self) -> i64 {
-        i64::try_from(self.limit).unwrap_or(i64::MAX)
-    }
 }

@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// What each version of the format adds to the one before.
-const VERSIONS: [&str; FORMAT_VERSION as usize] = [TABLES, PARCELS];
+const VERSIONS: [&str; FORMAT_VERSION as usize] = [TABLES, PARCELS, NEW_ROWS];
 
 const TABLES: &str = "
     CREATE TABLE entries (
@@ -36,6 +36,11 @@ const TABLES: &str = "
 const PARCELS: &str = "
     CREATE TABLE parcels (number INTEGER PRIMARY KEY, body BLOB NOT NULL);
     ALTER TABLE retired RENAME TO is_retired";
+/// Here too the new name stops an older process, which would go on writing the old rows.
+const NEW_ROWS: &str = "
+    CREATE TABLE unindexed (only INTEGER PRIMARY KEY);
+    INSERT INTO unindexed SELECT 1 FROM entries LIMIT 1;
+    ALTER TABLE found_broken RENAME TO is_broken";
 
 /// Holds the newest index pages of a few hundred traders. It fills only as pages are used.
 const CACHE_KIB: i32 = 12 * 1024;
@@ -125,24 +130,37 @@ impl Sqlite {
         sql: &str,
         values: impl Params,
         read: impl FnMut(&Row) -> rusqlite::Result<T>,
+        visit: impl FnMut(T) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
+        self.some(sql, values, usize::MAX, read, visit)
+    }
+
+    fn some<T>(
+        &self,
+        sql: &str,
+        values: impl Params,
+        limit: usize,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
         mut visit: impl FnMut(T) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
         let mut statement = self.0.prepare_cached(sql).map_err(fault)?;
-        let mut found = statement.query_map(values, read).map_err(fault)?;
-        found.try_for_each(|item| visit(item.map_err(fault)?))
+        let found = statement.query_map(values, read).map_err(fault)?;
+        found.take(limit).try_for_each(|item| visit(item.map_err(fault)?))
     }
 }
 
 impl Tables for Sqlite {
     fn status(&self) -> Result<Status, Fault> {
-        let sql = "SELECT number, hash, EXISTS (SELECT 1 FROM found_broken),
+        let sql = "SELECT number, hash, EXISTS (SELECT 1 FROM is_broken),
                        EXISTS (SELECT 1 FROM is_retired),
-                       (SELECT min(number) FROM parcels), (SELECT max(number) FROM parcels)
+                       (SELECT min(number) FROM parcels), (SELECT max(number) FROM parcels),
+                       EXISTS (SELECT 1 FROM unindexed)
                    FROM entries ORDER BY number DESC LIMIT 1";
         let status = self.first(sql, [], |row| {
             let newest = Head { number: row.get::<_, i64>(0)? as u64, hash: hash(row, 1)? };
             let parcels = Option::zip(row.get(4)?, row.get(5)?).map(|(first, last)| first..=last);
-            Ok((Status { newest, found_broken: row.get(2)?, parcels }, row.get(3)?))
+            let (found_broken, unindexed) = (row.get(2)?, row.get(6)?);
+            Ok((Status { newest, found_broken, unindexed, parcels }, row.get(3)?))
         })?;
         let (status, retired): (Status, bool) = status.unwrap_or_default();
         if retired { Err(RETIRED.into()) } else { Ok(status) }
@@ -162,18 +180,17 @@ impl Tables for Sqlite {
     }
 
     fn span(&self, span: Span, visit: Visit<(String, Vec<u8>)>) -> Result<(), Fault> {
+        // With `LIMIT ?`, SQLite would compile the statement again for every call.
         let sql = match span.order {
             Order::Rising => {
-                "SELECT key, body FROM rows WHERE kind = ? AND owner = ? AND key > ?
-                 ORDER BY key LIMIT ?"
+                "SELECT key, body FROM rows WHERE kind = ? AND owner = ? AND key > ? ORDER BY key"
             }
             Order::Falling => {
-                "SELECT key, body FROM rows WHERE kind = ? AND owner = ? AND key < ?
-                 ORDER BY key DESC LIMIT ?"
+                "SELECT key, body FROM rows WHERE kind = ? AND owner = ? AND key < ? ORDER BY key DESC"
             }
         };
-        let bounds = params![span.kind, span.owner, span.bound(), span.most()];
-        self.each(sql, bounds, |row| Ok((row.get(0)?, bytes(row, 1)?)), visit)
+        let read = |row: &Row| Ok((row.get(0)?, bytes(row, 1)?));
+        self.some(sql, [span.kind, span.owner, span.bound()], span.limit, read, visit)
     }
 
     fn each_row(&self, visit: Visit<(RowKey, Vec<u8>)>) -> Result<(), Fault> {
@@ -191,8 +208,8 @@ impl Tables for Sqlite {
     }
 
     fn set_found_broken(&self, broken: bool) -> Result<(), Fault> {
-        let mark = "REPLACE INTO found_broken VALUES (1)";
-        self.run(if broken { mark } else { "DELETE FROM found_broken" }, [])
+        let mark = "REPLACE INTO is_broken VALUES (1)";
+        self.run(if broken { mark } else { "DELETE FROM is_broken" }, [])
     }
 
     fn retire(&self) -> Result<(), Fault> {
@@ -256,7 +273,8 @@ impl Tables for Sqlite {
     }
 
     fn clear_derived(&self) -> Result<(), Fault> {
-        self.0.execute_batch("DELETE FROM rows; DELETE FROM snapshot").map_err(fault)
+        let sql = "DELETE FROM rows; DELETE FROM snapshot; DELETE FROM unindexed";
+        self.0.execute_batch(sql).map_err(fault)
     }
 }
 

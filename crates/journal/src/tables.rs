@@ -6,7 +6,7 @@ use paperfloor_core::{Code, Fault, Kind, Problem};
 
 use crate::{Durability, Hash, Head, NewEntry, Span, Stored, rows::RowKey};
 
-pub(crate) const FORMAT_VERSION: u32 = 2;
+pub(crate) const FORMAT_VERSION: u32 = 3;
 
 const NEWER: Problem = Code::new("format_too_new", Kind::Failure).problem(
     "This journal was written by a newer Paperfloor, and was left untouched.",
@@ -36,6 +36,8 @@ pub(crate) struct Status {
     pub newest: Head,
     /// Whether a check has found the chain broken.
     pub found_broken: bool,
+    /// Whether its rows are those of an older format.
+    pub unindexed: bool,
     /// The numbers of the first parcel and the last.
     pub parcels: Option<RangeInclusive<i64>>,
 }
@@ -68,7 +70,7 @@ pub(crate) trait Tables: Send {
     fn put_snapshot(&self, snapshot: &Snapshot) -> Result<(), Fault>;
     fn set_found_broken(&self, broken: bool) -> Result<(), Fault>;
     fn retire(&self) -> Result<(), Fault>;
-    /// Drops the rows and the snapshot.
+    /// Drops the rows and the snapshot, of whatever format.
     fn clear_derived(&self) -> Result<(), Fault>;
 }
 

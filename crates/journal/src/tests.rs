@@ -120,6 +120,17 @@ fn a_changed_snapshot_is_passed_over() {
 }
 
 #[test]
+fn a_mere_look_replaces_a_lost_snapshot_unless_it_would_have_to_wait() {
+    let bench = Bench::on(None);
+    drop(bench.tampered(("snapshot", "", "1 = 1")));
+    let folded = || bench.open().peek(|transaction| transaction.state.absorbed).unwrap();
+    let lock = bench.1.home().lock().unwrap();
+    assert_eq!([folded(), folded()], [200, 200]);
+    drop(lock);
+    assert_eq!([folded(), folded()], [200, 0]);
+}
+
+#[test]
 fn a_broken_chain_names_its_first_bad_entry_and_takes_no_appends() {
     let cases = [
         ("changed", ("entries", "body = '8'", "number = 7")),
@@ -142,6 +153,37 @@ fn a_changed_index_row_is_caught_and_rebuilt() {
     journal.transact(Durability::Synced, Transaction::reindex).unwrap();
     assert_eq!(journal.reader().unwrap().row("total", "", &number_key(3)), Ok(Some(1 + 2 + 3)));
     assert_eq!(journal.verify(|_| ()).unwrap().number, 200);
+}
+
+#[test]
+fn a_missing_index_row_is_caught() {
+    let bench = Bench::new();
+    let journal = bench.tampered(("rows", "", "key = '00000000000000000003'"));
+    assert_eq!(journal.verify(|_| ()).unwrap_err().details()["missing_rows"], 1);
+}
+
+fn of_the_second_format(tampering: Tampering) -> Bench {
+    let bench = Bench::on(None);
+    drop(bench.tampered(tampering));
+    let sql = "DROP TABLE unindexed; ALTER TABLE is_broken RENAME TO found_broken;
+               PRAGMA user_version = 2";
+    bench.file().execute_batch(sql).unwrap();
+    bench
+}
+
+#[test]
+fn an_upgrade_does_not_hide_a_cut_tail() {
+    let bench = of_the_second_format(("entries", "", "number > 100"));
+    assert_eq!(Journal::<Sum>::open(&bench.1.home()).err(), Some(broken_at(101)));
+}
+
+#[test]
+fn rows_of_the_second_format_are_rebuilt_on_opening() {
+    let bench = of_the_second_format(("rows", "body = '0'", "1 = 1"));
+    let journal = bench.open();
+    assert_eq!(journal.reader().unwrap().row("total", "", &number_key(3)), Ok(Some(1 + 2 + 3)));
+    assert_eq!(journal.verify(|_| ()).unwrap().number, 200);
+    assert_eq!(bench.open().peek(|it| (it.state.total, it.state.absorbed)), Ok((200 * 201 / 2, 0)));
 }
 
 #[test]
@@ -184,7 +226,7 @@ fn rows_sort_by_their_bytes_and_long_reads_miss_none() {
 #[test]
 fn a_newer_format_is_refused() {
     let bench = Bench::on(None);
-    bench.file().pragma_update(None, "user_version", 3).unwrap();
+    bench.file().pragma_update(None, "user_version", 4).unwrap();
     let stored = || std::fs::read(bench.0.path().join("home.db")).unwrap();
     let before = stored();
     assert_eq!(Journal::<Sum>::open(&bench.1.home()).err().unwrap().code().name, "format_too_new");
@@ -197,7 +239,7 @@ fn a_newer_format_is_refused_on_postgres() {
     let server = Bench::on(Some(&url)).1.server.unwrap();
     let schema = format!("newer_{}", server.home_id);
     let sql =
-        format!("CREATE SCHEMA {schema}; SELECT 3 AS version INTO {schema}.paperfloor_format");
+        format!("CREATE SCHEMA {schema}; SELECT 4 AS version INTO {schema}.paperfloor_format");
     server.begin(&sql).unwrap();
     let folder = TempDir::new().unwrap();
     let url = format!("{url}?options=-csearch_path%3D{schema}");
@@ -215,11 +257,13 @@ fn the_first_format_is_upgraded_on_postgres() {
     let bench = Bench::on(Some(&url));
     add(&bench.open(), 5).unwrap();
     let sql = "DROP TABLE paperfloor_parcels; ALTER TABLE paperfloor_journals RENAME is_retired TO retired;
+               ALTER TABLE paperfloor_journals RENAME is_broken TO found_broken;
+               ALTER TABLE paperfloor_journals DROP unindexed; DELETE FROM paperfloor_rows;
                DELETE FROM paperfloor_format WHERE version > 1";
     bench.1.server.as_ref().unwrap().begin(sql).unwrap();
     let journal = Journal::open(&Shelf::open(bench.0.path(), Some(&url)).unwrap().home()).unwrap();
     add(&journal, 7).unwrap();
-    assert_eq!(total(&journal), 5 + 7);
+    assert_eq!((total(&journal), journal.verify(|_| ()).unwrap().number), (5 + 7, 2));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use paperfloor_core::{Fault, Time};
 
 use crate::{
     Hash, Head, Machine, Reader, Rows, Stored, broken_at,
-    tables::{Snapshot, Status},
+    tables::{Snapshot, Status, Tables},
 };
 
 /// The fewest bytes of entries between two snapshots.
@@ -101,13 +101,17 @@ impl<M: Machine> Transaction<M> {
         if self.bytes_since_snapshot
             >= SNAPSHOT_EVERY_BYTES.max(TAIL_TO_SNAPSHOT * self.snapshot_bytes)
         {
-            let mut body = Vec::with_capacity(self.snapshot_bytes + self.snapshot_bytes / 8);
-            (self.codec.write)(&self.state, &mut body);
-            (self.snapshot_bytes, self.bytes_since_snapshot) = (body.len(), 0);
-            let seal = seal::<M>(head.hash, &body);
-            self.database.0.put_snapshot(&Snapshot { number: head.number, seal, body })?;
+            self.put_snapshot()?;
         }
         Ok(())
+    }
+
+    fn put_snapshot(&mut self) -> Result<(), Fault> {
+        let Head { number: number @ 1.., hash } = self.head else { return Ok(()) };
+        let mut body = Vec::with_capacity(self.snapshot_bytes + self.snapshot_bytes / 8);
+        (self.codec.write)(&self.state, &mut body);
+        (self.snapshot_bytes, self.bytes_since_snapshot) = (body.len(), 0);
+        self.database.0.put_snapshot(&Snapshot { number, seal: seal::<M>(hash, &body), body })
     }
 
     /// Drops whatever was done to `state` since the last entry.
@@ -121,10 +125,39 @@ impl<M: Machine> Transaction<M> {
         self.write(Self::rebuild)
     }
 
+    /// Rebuilds rows that are of an older format, in a commit of its own.
+    pub(crate) fn upgrade_index(&mut self) -> Result<(), Fault> {
+        // Whatever keeps the status from being read is for the first call to report.
+        let is_due = |tables: &dyn Tables| tables.status().is_ok_and(|status| status.unindexed);
+        let tables = &*self.database.0;
+        let seems_due = tables.begin_reading().is_ok() && is_due(tables);
+        tables.roll_back();
+        if !seems_due {
+            return Ok(());
+        }
+        tables.begin_writing()?;
+        if is_due(tables) {
+            // The old snapshot may be the only sign that entries have been lost.
+            self.load_snapshot()?;
+            self.rebuild()?;
+            self.put_snapshot()?;
+        }
+        self.database.0.commit()
+    }
+
+    /// After a read that found no snapshot, or a journal that takes no more entries would be folded
+    /// whole by every process. SQLite lets a read turn into a write only if that means no wait.
+    pub(crate) fn offer_snapshot(&mut self) {
+        if self.loaded && self.snapshot_bytes == 0 && self.bytes_since_snapshot >= DUE {
+            let offered = self.put_snapshot().and_then(|()| self.database.0.commit());
+            self.bytes_since_snapshot = if offered.is_ok() { 0 } else { DUE };
+        }
+    }
+
     fn rebuild(&mut self) -> Result<(), Fault> {
         self.database.0.clear_derived()?;
         let mut state = M::default();
-        self.database.walk(Head::default(), |entry| {
+        self.head = self.database.walk(Head::default(), |entry| {
             let mut rows = Rows::default();
             (self.codec.absorb)(&mut state, entry, &mut rows)?;
             self.put_rows(rows)

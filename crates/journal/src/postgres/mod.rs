@@ -126,9 +126,9 @@ impl Tables for Postgres {
     }
 
     fn status(&self) -> Result<Status, Fault> {
-        let sql = "SELECT coalesce(number, 0), coalesce(hash, ''), found_broken,
+        let sql = "SELECT coalesce(number, 0), coalesce(hash, ''), is_broken,
                        (SELECT min(number) FROM paperfloor_parcels WHERE journal = $1),
-                       (SELECT max(number) FROM paperfloor_parcels WHERE journal = $1)
+                       (SELECT max(number) FROM paperfloor_parcels WHERE journal = $1), unindexed
                    FROM paperfloor_journals LEFT JOIN (
                        SELECT number, hash FROM paperfloor_entries WHERE journal = $1
                        ORDER BY number DESC LIMIT 1) newest ON true
@@ -136,7 +136,7 @@ impl Tables for Postgres {
         let row = self.query(sql, &[&self.id])?.pop().ok_or(RETIRED)?;
         let newest = Head { number: number(&row), hash: hash(&row) };
         let parcels = Option::zip(row.get(3), row.get(4)).map(|(first, last)| first..=last);
-        Ok(Status { newest, found_broken: row.get(2), parcels })
+        Ok(Status { newest, found_broken: row.get(2), unindexed: row.get(5), parcels })
     }
 
     fn entry(&self, number: i64) -> Result<Option<Stored>, Fault> {
@@ -176,7 +176,8 @@ impl Tables for Postgres {
             }
         };
         let [kind, owner, bound] = [span.kind, span.owner, span.bound()].map(str::as_bytes);
-        let rows = self.query(sql, &[&self.id, &kind, &owner, &bound, &span.most()])?;
+        let limit = i64::try_from(span.limit).unwrap_or(i64::MAX);
+        let rows = self.query(sql, &[&self.id, &kind, &owner, &bound, &limit])?;
         rows.iter().try_for_each(|row| visit((text(row, 0), row.get(1))))
     }
 
@@ -239,7 +240,7 @@ impl Tables for Postgres {
     }
 
     fn set_found_broken(&self, broken: bool) -> Result<(), Fault> {
-        let sql = "UPDATE paperfloor_journals SET found_broken = $2 WHERE id = $1";
+        let sql = "UPDATE paperfloor_journals SET is_broken = $2 WHERE id = $1";
         self.query(sql, &[&self.id, &broken]).map(drop)
     }
 
@@ -249,6 +250,7 @@ impl Tables for Postgres {
     }
 
     fn clear_derived(&self) -> Result<(), Fault> {
+        self.query("UPDATE paperfloor_journals SET unindexed = false WHERE id = $1", &[&self.id])?;
         self.query("DELETE FROM paperfloor_rows WHERE journal = $1", &[&self.id])?;
         self.query("DELETE FROM paperfloor_snapshots WHERE journal = $1", &[&self.id]).map(drop)
     }

@@ -33,7 +33,7 @@ const SESSION: &str = "
     WHERE current_setting('synchronous_commit') = 'off'";
 
 /// What each version of the format adds to the one before.
-const VERSIONS: [&str; FORMAT_VERSION as usize] = [TABLES, PARCELS];
+const VERSIONS: [&str; FORMAT_VERSION as usize] = [TABLES, PARCELS, NEW_ROWS];
 
 /// Keys are bytes, which sort as SQLite's text does and may hold a zero.
 const TABLES: &str = "
@@ -56,6 +56,11 @@ const PARCELS: &str = "
     ALTER TABLE paperfloor_journals RENAME retired TO is_retired;
     CREATE TABLE paperfloor_parcels (
         journal integer, number bigint, body bytea NOT NULL, PRIMARY KEY (journal, number))";
+/// Here too the new name stops an older process, which would go on writing the old rows.
+const NEW_ROWS: &str = "
+    ALTER TABLE paperfloor_journals RENAME found_broken TO is_broken;
+    ALTER TABLE paperfloor_journals ADD unindexed boolean NOT NULL DEFAULT true;
+    ALTER TABLE paperfloor_journals ALTER unindexed SET DEFAULT false";
 
 const FAILED: Problem = Code::STORAGE_FAILED.problem(
     "The journal's server could not be reached or refused, and nothing was changed.",
