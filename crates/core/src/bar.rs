@@ -137,11 +137,12 @@ impl Bars<'_> {
         let total = |volume: &[Quantity]| {
             Quantity::from_units(volume.iter().map(|part| part.units()).sum())
         };
+        let (low, high) = extremes(self.low, self.high);
         Some(Bar {
             time,
             open: *self.open.first()?,
-            high: *self.high.iter().max()?,
-            low: *self.low.iter().min()?,
+            high,
+            low,
             close: *self.close.last()?,
             volume: self.volume.map(total),
         })
@@ -166,6 +167,15 @@ impl Bars<'_> {
     pub fn span(&self) -> Option<Range<Time>> {
         Some(*self.time.first()?..*self.time.last()? + self.interval)
     }
+}
+
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn extremes(lows: &[Price], highs: &[Price]) -> (Price, Price) {
+    let (mut low, mut high) = (Price::LARGEST.units(), 0);
+    for (lower, higher) in lows.iter().zip(highs) {
+        (low, high) = (low.min(lower.units()), high.max(higher.units()));
+    }
+    (Price::from_units(low), Price::from_units(high))
 }
 
 /// The first of the rising `opens` of bars that is at or after `time`, or their number.

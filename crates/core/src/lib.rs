@@ -14,6 +14,7 @@ mod fault;
 mod history;
 mod instrument;
 mod law;
+mod lazy;
 mod number;
 mod order;
 mod position;
@@ -35,6 +36,7 @@ pub use fault::{Code, Fault, Kind, Problem, nearest};
 pub use history::MarketData;
 pub use instrument::{Bracket, Instrument, MarketId};
 pub use law::{Law, RequiredExit, Rules};
+pub use lazy::Lazy;
 pub use number::{
     Money, NumberError, Overflow, Parsed, Price, Quantity, Rate, SCALE, float, parse_units,
 };

@@ -6,7 +6,6 @@ mod autoencoder;
 mod call;
 mod finding;
 mod habits;
-mod lazy;
 mod lockstep;
 mod pace;
 mod size;
@@ -14,13 +13,14 @@ mod usual;
 
 use std::collections::BTreeMap;
 
+use paperfloor_core::Lazy;
 use serde::{Deserialize, Serialize};
 
 pub use self::{
     call::{Call, CallKind, Entry, Verdict},
     finding::{AlertType, Evidence, Finding, Severity},
 };
-use self::{finding::Sign, habits::Habits, lazy::Lazy, lockstep::Lockstep, pace::Pace, size::Size};
+use self::{finding::Sign, habits::Habits, lockstep::Lockstep, pace::Pace, size::Size};
 
 /// The longer of the two spans over which calls are counted, in bars.
 const PERIOD: i64 = 60;
@@ -59,7 +59,7 @@ impl Monitor {
             Some(watch) => watch,
             None => self.watches.entry(trader.into()).or_default(),
         };
-        let watch = watch.load();
+        let watch = watch.get_mut();
         watch.calls += 1;
         if call.verdict == Verdict::Blameless {
             return Vec::new();
@@ -76,7 +76,7 @@ impl Monitor {
         let mut findings: Vec<_> = signs.into_iter().map(|sign| sign.of(trader)).collect();
         if let Some(entry) = call.entry.filter(|_| !call.automatic) {
             let turn = watch.pace.active_bars;
-            findings.extend(self.lockstep.load().observe(trader, (call.bar, turn), &entry));
+            findings.extend(self.lockstep.get_mut().observe(trader, (call.bar, turn), &entry));
         }
         findings
     }
@@ -84,7 +84,7 @@ impl Monitor {
     /// For a trader who has been resumed: what it was stopped for no longer counts against it,
     /// and a repeat is reported afresh.
     pub fn start_afresh(&mut self, trader: &str) {
-        if let Some(watch) = self.watches.get_mut(trader).map(Lazy::load) {
+        if let Some(watch) = self.watches.get_mut(trader).map(Lazy::get_mut) {
             watch.told.clear();
             watch.pace.forget_the_present();
             watch.habits.forget_the_present();
@@ -92,7 +92,7 @@ impl Monitor {
     }
 
     pub fn learned(&self, trader: &str) -> Learned {
-        self.watches.get(trader).map(Lazy::read).map_or_else(Learned::default, |watch| Learned {
+        self.watches.get(trader).map(Lazy::get).map_or_else(Learned::default, |watch| Learned {
             calls: watch.calls,
             pattern: watch.habits.is_learned(),
             trained_in: watch.habits.trained_in,

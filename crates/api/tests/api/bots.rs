@@ -225,6 +225,7 @@ fn a_bot_has_no_path_to_a_market_but_the_gateway() {
         "bytemuck",
         "jiff",
         "libm",
+        "multiversion",
         "schemars",
         "serde",
         "serde_json",
