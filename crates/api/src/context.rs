@@ -40,6 +40,13 @@ impl<T> Done<T> {
     }
 }
 
+impl Done<Box<RawValue>> {
+    /// For a payload that was written as a `T` earlier.
+    pub(crate) fn typed<T>(self) -> Done<T> {
+        Done(self.0, PhantomData)
+    }
+}
+
 /// Locks are not re-entrant, and a floor's is taken before the home's. So the work given to
 /// [`Self::on_floor`] may use the home, and work on the home may not use a floor. Anything slow
 /// belongs before either.

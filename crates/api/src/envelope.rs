@@ -51,14 +51,14 @@ pub struct Caveat {
     pub message: &'static str,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Page {
     /// Send it as `cursor`, with the same arguments, for the rest.
     pub next_cursor: String,
 }
 
 /// An exported file.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Manifest {
     pub path: String,
     pub rows: u64,
@@ -105,6 +105,7 @@ impl Notes {
 
 /// A command's payload, and all that goes around it. A time that is left out is the one above it,
 /// and `as_of` is the clock.
+#[derive(Serialize, Deserialize)]
 pub struct Reply<T> {
     pub data: T,
     pub as_of: Option<Time>,

@@ -88,7 +88,7 @@ impl FloorState {
                 } else {
                     Action::CancelEntries(CancelReason::Halted)
                 };
-                for trader in &self.traders {
+                for trader in self.traders.iter() {
                     self.act(trader, &action, store, &mut decision)?;
                 }
                 Ok(decision)
@@ -201,7 +201,7 @@ impl FloorState {
         store: &Store,
     ) -> Result<Decision, Fault> {
         let mut decision = Decision::default();
-        for (name, trader) in &self.traders {
+        for (name, trader) in self.traders.iter() {
             let (mut script, refused) = Script::of(name, moves);
             let (reached, events) =
                 self.run_wallet(trader, to, Pace::default(), &mut script, |_| {}, store)?;

@@ -135,7 +135,7 @@ impl<A: DeserializeOwned, E: DeserializeOwned> Entry<A, E> {
 pub struct Journaled<S>(pub S);
 
 impl<S: State> Machine for Journaled<S> {
-    const SNAPSHOT_VERSION: &'static str = env!("CARGO_PKG_VERSION");
+    const SNAPSHOT_VERSION: &'static str = env!("STATE_SOURCES");
 
     fn absorb(&mut self, stored: &Stored, rows: &mut Rows) -> Result<(), Fault> {
         let entry = Entry::<IgnoredAny, S::Event>::read(stored)?;

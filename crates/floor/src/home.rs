@@ -16,7 +16,7 @@ use parking_lot::Mutex;
 use tempfile::TempDir;
 
 use crate::{
-    Call, Floor, Gateway, HomeEvent, HomeState, Name, Seat, Token, Turn, format,
+    Call, Floor, Gateway, HomeEvent, HomeState, Memos, Name, Seat, Token, Turn, format,
     home_state::{HOME_JOURNAL, NAME_TAKEN, check_files},
 };
 
@@ -43,6 +43,7 @@ pub struct Home {
     folder: PathBuf,
     shelf: Shelf,
     store: Store,
+    memos: Memos,
     guard: OnceLock<Guard>,
     gateway: Gateway<HomeState>,
     floors: Mutex<BTreeMap<Name, Arc<Floor>>>,
@@ -71,7 +72,8 @@ impl Home {
         let store = Store::new(folder.join("data"));
         let files = store.clone();
         gateway.check = Some(Box::new(move |events| check_files(&files, events)));
-        Ok(Self { store, gateway, guard: OnceLock::new(), floors: Mutex::default(), folder, shelf })
+        let (memos, guard) = (Memos::new(folder.join("cache")), OnceLock::new());
+        Ok(Self { store, memos, gateway, guard, floors: Mutex::default(), folder, shelf })
     }
 
     /// An absolute path.
@@ -96,6 +98,10 @@ impl Home {
 
     pub fn store(&self) -> &Store {
         &self.store
+    }
+
+    pub fn memos(&self) -> &Memos {
+        &self.memos
     }
 
     /// The one outbound client, with the environment's settings unless it was given others.

@@ -160,7 +160,6 @@ pub struct Records {
     pub working: BTreeMap<OrderId, OrderRecord>,
     pub fills: u64,
     pub trades: u64,
-    #[serde(default)]
     pub deals: crate::Dealings,
 }
 

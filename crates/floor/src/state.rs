@@ -52,6 +52,7 @@ pub struct Trader {
     pub records: Records,
     pub totals: crate::Totals,
     booked: crate::books::Booked,
+    stories: crate::story::Stories,
     /// When each market was first ordered in.
     pub first_orders: BTreeMap<MarketId, Time>,
     pub strategy: Option<StrategyRun>,
@@ -59,7 +60,6 @@ pub struct Trader {
     pub fills: FillsByMarket,
     pub lag: Lag,
     pub tally: Tally,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub restriction: Option<crate::Restriction>,
 }
 
@@ -88,7 +88,7 @@ pub struct FloorState {
     pub feed_lost: bool,
     pub halted: bool,
     pub halt_reason: Option<String>,
-    pub traders: BTreeMap<Name, Trader>,
+    pub traders: crate::Roll,
     pub hosted: BTreeMap<Name, crate::Hosted>,
     pub(crate) table: Option<crate::Table>,
     /// Also those whose time is yet to come.
@@ -99,7 +99,6 @@ pub struct FloorState {
     /// How many notices there have been.
     pub notices: u64,
     /// How many of them came before a fork, and were the other floor's news.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub inherited_notices: Option<u64>,
 }
 
@@ -203,6 +202,7 @@ impl State for FloorState {
                     records: Records::default(),
                     totals: crate::Totals::default(),
                     booked: Default::default(),
+                    stories: Default::default(),
                     first_orders: BTreeMap::new(),
                     strategy: None,
                     bot: None,
@@ -230,7 +230,7 @@ impl State for FloorState {
                     trader.booked.apply(event, &trader.wallet, name, rows);
                     trader.tally.apply(event);
                     note_fill(&mut trader.fills, event);
-                    trader.totals.apply(event, &self.markets, (name, entry), rows);
+                    trader.totals.apply(event, &self.markets, name, rows);
                     if let Event::OrderPlaced(order) = event {
                         trader.first_orders.entry(order.market).or_insert(order.placed_at);
                     }
@@ -241,6 +241,7 @@ impl State for FloorState {
                         let instrument = self.markets.instrument(market);
                         trader.records.apply(event, instrument, (name, entry), rows);
                     }
+                    trader.stories.apply(event, &trader.records, name, rows);
                 }
             }
             FloorEvent::Turn { trader, step } => self.apply_step(trader, step, entry, rows),

@@ -116,7 +116,15 @@ impl Assignment {
             RuleFacts::require(&view.facts()?, &needs).map_err(blame)?;
             self.named_at = Some(state.now);
         }
-        self.evaluate(state, state.now, store).map(drop).map_err(blame)
+        if state.charter.feed.is_some() {
+            return self.evaluate(state, state.now, store).map(drop).map_err(blame);
+        }
+        // What is wrong with the rules shows on one bar as on a year of them.
+        let cut = |id| {
+            let all = state.markets.listing(id).history.data(id, store)?;
+            Ok(MarketData { bars: all.bars.slice(0..all.bars.len().min(1)), ..all })
+        };
+        self.read(state, store, cut).map(drop).map_err(blame)
     }
 
     /// The signals hold for the closes after `from`.
@@ -248,10 +256,12 @@ impl Desk<'_, '_> {
         trader: Option<&Name>,
         keep_positions: bool,
     ) -> Result<Name, Fault> {
-        let mut running =
-            self.state().traders.iter().filter(|(_, it)| it.running_strategy().is_some());
-        let only = running.next().filter(|_| running.next().is_none()).map(|(name, _)| name);
-        let (name, trader) = self.state().trader(trader.or(only))?;
+        let only = || {
+            let mut running =
+                self.state().traders.iter().filter(|(_, it)| it.running_strategy().is_some());
+            running.next().filter(|_| running.next().is_none()).map(|(name, _)| name)
+        };
+        let (name, trader) = self.state().trader(trader.or_else(only))?;
         let (name, markets) =
             (name.clone(), trader.running_strategy().map(|it| it.markets.clone()));
         self.perform(FloorAction::StopStrategy { trader: name.clone() })?;

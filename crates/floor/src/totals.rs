@@ -3,14 +3,12 @@
 use std::{collections::BTreeMap, ops::AddAssign};
 
 use paperfloor_core::{Direction, Event, Fault, Money, OrderId, PositionId, Symbol, Time, Trade};
-use paperfloor_journal::{Order, Reader, Rows, Span, number_key};
+use paperfloor_journal::{Reader, Rows};
 use serde::{Deserialize, Serialize};
 
 use crate::{Markets, Name, daily::Daily};
 
 const DAYS: &str = "day";
-/// Under each position, the entries that hold its events.
-const STEPS: &str = "step";
 /// A sheet may invent any number of types. Later ones are left out of the totals by type.
 const MOST_SIGNAL_TYPES: usize = 100;
 
@@ -90,16 +88,11 @@ pub struct Totals {
     pub max_drawdown: Money,
     best_net: Money,
     pub fills: u64,
-    open: BTreeMap<PositionId, Open>,
+    /// The order that opened each open position.
+    openers: BTreeMap<PositionId, OrderId>,
     /// By the order that opens the position, until that closes.
     signal_types: BTreeMap<OrderId, String>,
     days: Daily<Day>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-struct Open {
-    last_entry: u64,
-    order: Option<OrderId>,
 }
 
 impl Totals {
@@ -107,62 +100,47 @@ impl Totals {
         &mut self,
         event: &Event,
         markets: &Markets,
-        (trader, entry): (&Name, u64),
+        trader: &Name,
         rows: &mut Rows,
     ) {
         let shelf = (DAYS, trader.as_str());
-        let position = match event {
+        match event {
             Event::OrderPlaced(order) => {
                 self.orders += 1;
                 self.days.on(order.placed_at, shelf, rows).orders += 1;
-                return;
-            }
-            Event::PositionOpened(opening) => {
-                self.open.insert(opening.position_id, Open::default());
-                return;
             }
             Event::OrderCancelled { order_id, .. } if !self.has_opened(*order_id) => {
                 self.signal_types.remove(order_id);
-                return;
             }
             Event::Filled(fill) => {
                 self.fills += 1;
-                if let Some(open) = self.open.get_mut(&fill.position_id) {
-                    open.order = open.order.or(fill.order.map(|order| order.order_id));
+                if let Some(order) = fill.order {
+                    self.openers.entry(fill.position_id).or_insert(order.order_id);
                 }
                 let (realized_pnl, fees, last_fill) = (fill.realized_pnl, fill.fee, self.fills);
                 *self.days.on(fill.time, shelf, rows) +=
                     Day { realized_pnl, fees, fills: 1, last_fill, ..Day::default() };
-                fill.position_id
             }
             Event::FundingSettled(funding) => {
                 self.days.on(funding.time, shelf, rows).funding += funding.amount;
-                funding.position_id
             }
             Event::Dealt(deal) => {
                 let (realized_pnl, fees) = (deal.realized_pnl, deal.fee + deal.gas);
                 *self.days.on(deal.time, shelf, rows) +=
                     Day { realized_pnl, fees, ..Day::default() };
-                return;
             }
-            Event::ExitsSet { position_id, .. } => *position_id,
             Event::PositionClosed(trade) => {
                 self.close(trade, &markets.instrument(trade.market).symbol);
                 let (closed, last_trade) = (Score::of(trade), self.overall.trades);
                 *self.days.on(trade.closed_at, shelf, rows) +=
                     Day { closed, last_trade, ..Day::default() };
-                return;
             }
-            _ => return,
-        };
-        if let Some(open) = self.open.get_mut(&position).filter(|it| it.last_entry != entry) {
-            open.last_entry = entry;
-            rows.put(STEPS, &format!("{trader}/{position}"), &number_key(entry), &entry);
+            _ => {}
         }
     }
 
     fn has_opened(&self, order: OrderId) -> bool {
-        self.open.values().any(|open| open.order == Some(order))
+        self.openers.values().any(|opener| *opener == order)
     }
 
     /// The gate's record comes after the events of the order that it placed.
@@ -180,7 +158,7 @@ impl Totals {
             Direction::Short => self.short += score,
         }
         *self.by_symbol.entry(symbol.clone()).or_default() += score;
-        let order = self.open.remove(&trade.position_id).and_then(|open| open.order);
+        let order = self.openers.remove(&trade.position_id);
         let types = &mut self.by_signal_type;
         let fits = |name: &String| types.len() < MOST_SIGNAL_TYPES || types.contains_key(name);
         if let Some(signal_type) = order.and_then(|it| self.signal_types.remove(&it)).filter(fits) {
@@ -203,15 +181,4 @@ impl Totals {
     ) -> Result<Vec<(Time, Day)>, Fault> {
         self.days.until(Time::NEVER, count, (DAYS, trader.as_str()), reader)
     }
-}
-
-/// The entries that hold a position's fills, funding and changes of exits, oldest first.
-pub(crate) fn entries_of(
-    position: PositionId,
-    trader: &Name,
-    reader: &Reader,
-) -> Result<Vec<u64>, Fault> {
-    let owner = &format!("{trader}/{position}");
-    let span = Span { kind: STEPS, owner, after: None, order: Order::Rising, limit: usize::MAX };
-    Ok(reader.rows(span)?.into_iter().map(|(_, entry)| entry).collect())
 }

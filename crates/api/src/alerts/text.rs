@@ -81,7 +81,7 @@ impl Alert {
             let (all, opened) = (cycles.cycle_count, cycles.opened_count);
             _ = write!(text, "\n{all} cycles: {opened} opened, {} refused", cycles.rejected_count);
         }
-        for (name, trader) in &state.traders {
+        for (name, trader) in state.traders.iter() {
             let day = trader.totals.day(time, name, reader)?;
             let held = |it: &Position| it.opened_at.floor(Interval::DAY) <= time;
             let booked = day.orders + day.fills > 0 || day.net() != Money::ZERO;

@@ -330,11 +330,10 @@ impl Command for StrategyList {
     fn run(self, context: &Context) -> Result<Done<Strategies>, Fault> {
         context.on_floor(|desk| {
             let only = context.named_trader().map(|_| desk.trader()).transpose()?;
-            let shown = desk.state().traders.iter().filter(|(name, trader)| {
-                trader.strategy.is_some()
-                    && only.is_none_or(|(only, _)| only == *name)
-                    && Some(*name) > self.cursor.as_ref()
+            let shown = desk.state().traders.those(|name| {
+                only.is_none_or(|(only, _)| only == name) && Some(name) > self.cursor.as_ref()
             });
+            let shown = shown.filter(|(_, trader)| trader.strategy.is_some());
             let row = |trader: (&Name, _)| Ok((trader.0.clone(), started(desk, trader)?));
             let rows = shown.take(rows_to_fetch(self.limit)).map(row);
             let (strategies, next) =

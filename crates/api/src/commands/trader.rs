@@ -237,8 +237,7 @@ impl Command for TraderList {
                 };
                 Ok((name.clone(), listed))
             };
-            let rest =
-                desk.state().traders.iter().filter(|(name, _)| Some(*name) > self.cursor.as_ref());
+            let rest = desk.state().traders.those(|name| Some(name) > self.cursor.as_ref());
             let (traders, next) = try_take_page(rest.map(listed), self.limit)?;
             Ok(Reply::new(Traders { traders }).paged(next).noted(Notes::of_floor(&desk.view())?))
         })

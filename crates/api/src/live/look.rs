@@ -71,8 +71,7 @@ impl Context<'_> {
     ) -> Result<(), Fault> {
         let look = || {
             let targets = self.floor()?.gateway().peek(|state, _| {
-                let chosen =
-                    state.traders.iter().filter(|(name, _)| named.is_none_or(|it| it == *name));
+                let chosen = state.traders.those(|name| named.is_none_or(|it| it == name));
                 Ok(chosen.map(|(name, trader)| (name.clone(), pick(trader))).collect())
             })?;
             self.glimpse(targets)

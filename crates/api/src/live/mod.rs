@@ -155,7 +155,7 @@ impl Context<'_> {
             return reply;
         }
         let due = self.service.live.now() - CURRENT_WITHIN;
-        let mut wallets = state.traders.iter().filter(|(name, _)| self.concerns(name));
+        let mut wallets = state.traders.those(|name| self.concerns(name));
         if wallets.any(|(_, it)| state.settled(it) < due && !it.followed_markets().is_empty()) {
             reply.notes.caveat(NOT_CAUGHT_UP, None);
             reply.keep = true;
@@ -169,7 +169,7 @@ impl Context<'_> {
 
     /// How far the caller's wallet, or else every wallet, is settled, where that is not up to date.
     pub(crate) fn stale_since(&self, state: &FloorState) -> Option<Time> {
-        let traders = state.traders.iter().filter(|(name, _)| self.concerns(name));
+        let traders = state.traders.those(|name| self.concerns(name));
         let behind = traders.filter_map(|(_, trader)| trader.lag.settled).min();
         behind.or(state.feed_lost.then_some(state.now))
     }

@@ -34,7 +34,11 @@ fn a_kept_run_is_shown_again_after_its_data_is_gone() {
     home.operator().ok("data remove", json!({"symbol": "BTCUSDT"}));
     let home = home.restarted();
     let operator = home.operator();
-    assert_eq!(operator.ok("backtest show", json!({"backtest_id": "b1"})), ran["data"]);
+    for _ in ["from its memo", "run again"] {
+        let shown = operator.call("backtest show", json!({"backtest_id": "b1"}));
+        assert_eq!((&shown["data"], &shown["quality"]), (&ran["data"], &ran["quality"]));
+        home.lose_memos();
+    }
     assert_eq!(
         operator.ok("backtest list", json!({}))["backtests"][0]["trades"],
         ran["data"]["trades"]
@@ -82,6 +86,30 @@ fn trials_add_up_for_one_seat_on_overlapping_data() {
         home.trader("agent").ok("backtest run", crossing(json!({})))["verdict"]["trials"],
         1
     );
+}
+
+#[test]
+fn any_page_of_trades_is_the_same_from_a_memo_and_needs_no_bars() {
+    let home = TestHome::new();
+    let operator = home.operator();
+    home.store("XUSDT", Market::Perp, &minutes(&[[100; 4]; 2050]), &[]);
+    let strategy =
+        json!({"size": {"quantity": 1, "leverage": 1}, "long": {"enter": "true", "exit": "true"}});
+    // In at the open of each odd bar, and out at the next.
+    assert_eq!(operator.ok("backtest run", json!({"strategy": strategy}))["trades"], 1024);
+    let check = |cursor: u32, limit: u32| {
+        let page = json!({"backtest_id": "b1", "cursor": cursor, "limit": limit});
+        let page = operator.call("backtest trades", page);
+        let ids = page["data"]["trades"].as_array().unwrap().iter().map(|it| &it["position_id"]);
+        let expected = (cursor + 1..=1024).take(limit as usize).map(|n| json!(format!("p{n}")));
+        assert_eq!(Vec::from_iter(ids.cloned()), Vec::from_iter(expected));
+        let next = (cursor + limit < 1024).then(|| (cursor + limit).to_string());
+        assert_eq!(page["page"]["next_cursor"], json!(next));
+    };
+    let pages = [(5000, 1), (1024, 5), (1000, 24), (511, 2), (250, 6), (0, 10_000)];
+    pages.iter().for_each(|&(cursor, limit)| check(cursor, limit));
+    fs::remove_dir_all(home.folder().join("data")).unwrap();
+    pages[1..].iter().for_each(|&(cursor, limit)| check(cursor, limit));
 }
 
 #[test]

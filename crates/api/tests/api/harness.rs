@@ -72,6 +72,23 @@ impl TestHome {
         text
     }
 
+    pub fn lose_memos(&self) {
+        std::fs::remove_dir_all(self.folder().join("cache")).unwrap();
+    }
+
+    /// The standings, which must be the same when they are worked out from the first entry.
+    #[track_caller]
+    pub fn standings_either_way(&self, period: &str) -> Value {
+        let read = || self.operator().ok("floor standings", json!({"period": period}));
+        let (cache, aside) = (self.folder().join("cache"), self.folder().join("aside"));
+        let onward = read();
+        std::fs::rename(&cache, &aside).unwrap();
+        assert_eq!(onward, read());
+        self.lose_memos();
+        std::fs::rename(aside, cache).unwrap();
+        onward
+    }
+
     /// As a new process would find it.
     pub fn restarted(self) -> Self {
         drop(self.service);

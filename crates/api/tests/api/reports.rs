@@ -66,6 +66,31 @@ fn a_trade_is_explained_from_what_was_read_to_where_its_profit_came_from() {
 }
 
 #[test]
+fn of_many_fills_the_first_and_the_last_are_shown_and_all_are_counted() {
+    let bars = Vec::from_iter((100..110).map(|price| [price; 4]));
+    let home = TestHome::trading(Market::Perp, &bars, 1000);
+    let agent = home.trader("agent");
+    let order =
+        json!({"symbol": "XUSDT", "side": "buy", "quantity": 7, "leverage": 1, "stop_loss": 60});
+    agent.ok("order place", order);
+    for stop in 61..=66 {
+        agent.ok("clock advance", json!({}));
+        agent.ok("position update", json!({"symbol": "XUSDT", "stop_loss": stop}));
+        agent.ok("position close", json!({"symbol": "XUSDT", "quantity": 1}));
+    }
+    agent.ok("clock advance", json!({}));
+    let shown = |limit: u32, list: &str, field: &str| {
+        let told = agent.ok("trade explain", json!({"limit": limit}));
+        // In at 101, out at 102 to 107, and the last is worth 107.
+        assert_eq!((&told["fill_count"], &told["profit"]["net"]), (&json!(7), &json!("27")));
+        Vec::from_iter(told[list].as_array().unwrap().iter().map(|row| row[field].clone()))
+    };
+    assert_eq!(shown(3, "fills", "price"), ["101", "106", "107"]);
+    assert_eq!(shown(4, "exits", "stop_loss"), ["60", "61", "65", "66"]);
+    assert_eq!(shown(10, "fills", "price"), ["101", "102", "103", "104", "105", "106", "107"]);
+}
+
+#[test]
 fn the_last_loss_is_explained_unasked_and_apart_from_other_traders() {
     let bars = [[100; 4], [100; 4], [100, 120, 100, 120], [120, 120, 105, 105], [105; 4]];
     let home = TestHome::trading(Market::Perp, &bars, 1000);

@@ -1,9 +1,9 @@
 //! The scorecard on one floor.
 
-use paperfloor_core::Market;
+use paperfloor_core::{FundingEvent, Market};
 use serde_json::{Value, json};
 
-use crate::harness::TestHome;
+use crate::harness::{TestHome, minute};
 
 /// After the first, each opens at the close before.
 fn closes(prices: &[i64]) -> Vec<[i64; 4]> {
@@ -90,4 +90,41 @@ fn tokens_held_through_a_pool_in_a_rising_market_are_no_edge() {
         crate::venues::assert_near(&standing["exposure_pct"], exposure, 0.5);
         assert_eq!(standing["edge"], false, "{standing}");
     }
+}
+
+#[test]
+fn reading_them_at_every_step_changes_nothing() {
+    let home = TestHome::new();
+    let operator = home.operator();
+    let prices = Vec::from_iter((0..=900).map(|minute| 1000 + minute * 37 % 101));
+    // Large, and on the hour: a mark that saw one too early would show.
+    let funding = |hour: i64| FundingEvent::new(minute(60 * hour), "0.01".parse().unwrap(), None);
+    let funding = Vec::from_iter((1..15).map(funding));
+    home.store("XUSDT", Market::Perp, &crate::harness::minutes(&closes(&prices)), &funding);
+    crate::venues::open(&home, json!({"pools": [{}], "lending": [{}]}));
+    let config = json!({"notional": 5000, "leverage": 1});
+    for bot in ["holder", "random"] {
+        operator.ok("trader add", json!({"trader": bot, "specialization": bot, "config": config}));
+    }
+    let mut board = home.standings_either_way("1h");
+    for (step, to) in [2, 60, 61, 120, 240, 255, 420, 480, 700, 900].into_iter().enumerate() {
+        home.trader("agent").ok("venue buy", json!({"venue": "XUSDT", "amount": 500}));
+        home.standings_either_way("1h");
+        operator.ok("trader add", json!({"trader": format!("late-{step}")}));
+        operator.ok("clock advance", json!({"to": minute(to)}));
+        board = home.standings_either_way("1h");
+    }
+    assert_eq!(board["samples"], 15);
+}
+
+#[test]
+fn a_namesake_of_a_removed_floor_inherits_nothing() {
+    let home = TestHome::trading(Market::Perp, &closes(&[100, 110, 99]), 1000);
+    let operator = home.operator();
+    operator.ok("floor standings", json!({}));
+    operator.ok("floor remove", json!({"floor": "main"}));
+    assert!(!home.folder().join("cache").exists());
+    crate::venues::open(&home, json!({}));
+    operator.ok("trader add", json!({"trader": "other"}));
+    assert_eq!(operator.ok("floor standings", json!({}))["standings"][1]["entrant"], "other");
 }

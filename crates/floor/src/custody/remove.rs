@@ -79,6 +79,8 @@ impl Home {
         // call, whereas the other order would leave it acknowledging calls that are lost.
         lock.map(|lock| unless_damaged(lock.retire())).transpose()?;
         self.close_floor(&name);
+        // They may hold its traders' wallets.
+        self.memos().clear();
         Ok(tokens.len())
     }
 }

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use paperfloor_core::{Event, Rate, Symbol, Time, Wallet};
+use serde::{Deserialize, Serialize};
 
 use super::Timeline;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Habits {
     pub entries: u64,
     /// Also by orders that were refused.

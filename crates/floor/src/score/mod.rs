@@ -2,14 +2,13 @@
 //! standings and a scenario's assertions are all scored here.
 
 mod habits;
+mod of_floor;
 mod scorer;
 mod timeline;
 
-use std::{collections::BTreeMap, ops::AddAssign, sync::LazyLock};
+use std::{collections::BTreeMap, ops::AddAssign};
 
-use memchr::memmem::Finder;
 use paperfloor_core::{Event, Fault, Rate, SCALE, Symbol};
-use paperfloor_journal::Head;
 use paperfloor_thesis::Verdict;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -19,10 +18,7 @@ pub use self::{
     habits::Habits,
     timeline::{Timeline, Yardstick},
 };
-use crate::{
-    Entry, Floor, FloorEvent, FloorState, FloorView, Name, StrategyEvent, TraderStatus,
-    read_floor_entry,
-};
+use crate::{Entry, FloorEvent, Name, StrategyEvent, TraderStatus};
 
 /// Each is a fraction of the equity with which the period began.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -79,7 +75,7 @@ pub struct Performance {
 /// Scores all of a floor's traders as its events go by.
 pub struct Scoring<'a> {
     timeline: &'a Timeline<'a>,
-    scorers: BTreeMap<Name, Scorer<'a>>,
+    scorers: BTreeMap<Name, Scorer>,
 }
 
 impl<'a> Scoring<'a> {
@@ -117,8 +113,8 @@ impl<'a> Scoring<'a> {
     pub fn see(&mut self, event: &FloorEvent) -> Result<(), Fault> {
         match event {
             FloorEvent::Wallet { trader, events } => {
-                let scorer = self.of(trader);
-                events.iter().try_for_each(|event| scorer.see(event))?;
+                let (timeline, scorer) = (self.timeline, self.of(trader));
+                events.iter().try_for_each(|event| scorer.see(event, timeline))?;
             }
             FloorEvent::StatusSet { trader, status: TraderStatus::Paused, .. } => {
                 self.of(trader).conduct.pauses += 1;
@@ -147,12 +143,13 @@ impl<'a> Scoring<'a> {
         Ok(())
     }
 
-    fn of(&mut self, trader: &Name) -> &mut Scorer<'a> {
-        self.scorers.entry(trader.clone()).or_insert_with(|| Scorer::new(self.timeline))
+    fn of(&mut self, trader: &Name) -> &mut Scorer {
+        self.scorers.entry(trader.clone()).or_default()
     }
 
     pub fn finish(self) -> Result<BTreeMap<Name, (Performance, Habits)>, Fault> {
-        self.scorers.into_iter().map(|(name, scorer)| Ok((name, scorer.finish()?))).collect()
+        let finish = |(name, scorer): (Name, Scorer)| Ok((name, scorer.finish(self.timeline)?));
+        self.scorers.into_iter().map(finish).collect()
     }
 }
 
@@ -166,44 +163,6 @@ struct Named {
 #[derive(Deserialize)]
 struct Stated {
     confidence: Rate,
-}
-
-impl Floor {
-    /// The markets, the number of the entry at which they stood so, and a look at the state then.
-    pub fn at_rest<T>(
-        &self,
-        look: impl FnOnce(&FloorState) -> T,
-    ) -> Result<(FloorView, u64, T), Fault> {
-        self.gateway()
-            .peek(|state, reader| Ok((self.view_of(state), reader.newest()?, look(state))))
-    }
-
-    /// Scores every trader up to entry `last`. Conduct and habits count only after entry `since`.
-    pub fn score(
-        &self,
-        timeline: &Timeline,
-        since: u64,
-        last: u64,
-    ) -> Result<BTreeMap<Name, (Performance, Habits)>, Fault> {
-        let mut scoring = Scoring::new(timeline);
-        self.gateway().reader()?.walk(Head::default(), |stored| {
-            if stored.number <= last && may_count(&stored.body) {
-                scoring.see_entry(&read_floor_entry(stored)?)?;
-            }
-            if stored.number == since {
-                scoring.scorers.values_mut().for_each(Scorer::forget_conduct);
-            }
-            Ok(())
-        })?;
-        scoring.finish()
-    }
-}
-
-/// Most entries are reads, and looking for these two fields costs far less than parsing one.
-fn may_count(entry: &[u8]) -> bool {
-    static FIELDS: LazyLock<[Finder; 2]> =
-        LazyLock::new(|| [r#""events":"#, r#""refused":"#].map(Finder::new));
-    FIELDS.iter().any(|field| field.find(entry).is_some())
 }
 
 fn rate(fraction: f64) -> Rate {

@@ -5,13 +5,14 @@ use std::{collections::BTreeMap, mem};
 use paperfloor_core::{
     Cause, Event, Fault, Money, OrderId, PositionId, Rate, Time, VenueKind, Wallet,
 };
+use serde::{Deserialize, Serialize};
 
 use super::{Conduct, Habits, Performance, Period, Timeline, rate};
 
 const CURVE_POINTS: usize = 24;
 
 /// Of the period in hand, in money.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 struct Sums {
     marks: f64,
     net_exposure: f64,
@@ -20,10 +21,16 @@ struct Sums {
     costs: f64,
 }
 
-pub(super) struct Scorer<'a> {
-    timeline: &'a Timeline<'a>,
+/// Until it is finished, it can go on along a timeline that has grown.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Scorer {
     wallet: Wallet,
-    next_mark: usize,
+    pub next_mark: usize,
+    /// From the first at the timeline's end: a longer timeline may have a mark there, before them.
+    waiting: Vec<Event>,
+    /// It was valued up to here with no event to show that none was still to come.
+    hurried_to: Option<Time>,
+    pub was_too_hasty: bool,
     sums: Sums,
     /// Equity at the first mark, at the period's first, and at its highest.
     first: f64,
@@ -40,43 +47,44 @@ pub(super) struct Scorer<'a> {
     pub confidences: BTreeMap<OrderId, Rate>,
 }
 
-impl<'a> Scorer<'a> {
-    pub fn new(timeline: &'a Timeline<'a>) -> Self {
-        Self {
-            timeline,
-            wallet: Wallet::default(),
-            next_mark: 0,
-            sums: Sums::default(),
-            first: 0.0,
-            opening: 0.0,
-            peak: 0.0,
-            drawdown: 0.0,
-            funding: Money::ZERO,
-            worst_trade: Money::ZERO,
-            openers: BTreeMap::new(),
-            performance: Performance::default(),
-            habits: Habits::default(),
-            conduct: Conduct::default(),
-            confidences: BTreeMap::new(),
-        }
-    }
-
-    pub fn forget_conduct(&mut self) {
+impl Scorer {
+    pub fn forget_conduct(&mut self, timeline: &Timeline) -> Result<(), Fault> {
+        self.stop_waiting(timeline)?;
         (self.conduct, self.habits) = Default::default();
         (self.funding, self.worst_trade) = Default::default();
+        Ok(())
     }
 
-    /// A deposit waits for no mark, so a trader who joined late has held cash until then.
-    pub fn see(&mut self, event: &Event) -> Result<(), Fault> {
-        match event {
-            Event::PositionOpened(opening) => self.value_until(opening.time)?,
-            Event::Filled(fill) => self.value_until(fill.time)?,
-            Event::FundingSettled(funding) => self.value_until(funding.time)?,
-            Event::Dealt(deal) => self.value_until(deal.time)?,
-            _ => {}
+    pub fn see(&mut self, event: &Event, timeline: &Timeline) -> Result<(), Fault> {
+        if self.waiting.is_empty() && time_of(event).is_none_or(|time| time < timeline.end()) {
+            return self.apply(event, timeline);
+        }
+        self.waiting.push(*event);
+        Ok(())
+    }
+
+    /// Takes up a timeline that goes on from the last one.
+    pub fn resume(&mut self, timeline: &Timeline) -> Result<(), Fault> {
+        mem::take(&mut self.waiting).iter().try_for_each(|event| self.see(event, timeline))
+    }
+
+    /// Values the marks up to `time` now, in the hope that every earlier event has been seen.
+    pub fn hurry(&mut self, time: Time, timeline: &Timeline) -> Result<(), Fault> {
+        self.hurried_to = self.hurried_to.max(Some(time));
+        self.value_until(time, timeline)
+    }
+
+    fn stop_waiting(&mut self, timeline: &Timeline) -> Result<(), Fault> {
+        mem::take(&mut self.waiting).iter().try_for_each(|event| self.apply(event, timeline))
+    }
+
+    fn apply(&mut self, event: &Event, timeline: &Timeline) -> Result<(), Fault> {
+        if let Some(time) = time_of(event) {
+            self.was_too_hasty |= Some(time) < self.hurried_to;
+            self.value_until(time, timeline)?;
         }
         self.wallet.apply(event);
-        self.habits.see(event, &self.wallet, self.timeline);
+        self.habits.see(event, &self.wallet, timeline);
         match event {
             Event::Filled(fill) => {
                 self.sums.turnover += fill.price.to_f64() * fill.quantity.to_f64();
@@ -89,7 +97,7 @@ impl<'a> Scorer<'a> {
                 }
             }
             Event::Dealt(deal) => {
-                let venue = self.timeline.rules().venues[deal.venue.index()];
+                let venue = timeline.rules().venues[deal.venue.index()];
                 if venue.spec.kind() != VenueKind::Lending {
                     self.sums.turnover += (deal.cash + deal.gas).to_f64().abs();
                 }
@@ -107,12 +115,13 @@ impl<'a> Scorer<'a> {
     }
 
     /// Positions that are still open count at their last price, so that holding on hides no loss.
-    pub fn finish(mut self) -> Result<(Performance, Habits), Fault> {
-        self.value_until(Time::NEVER)?;
+    pub fn finish(mut self, timeline: &Timeline) -> Result<(Performance, Habits), Fault> {
+        self.stop_waiting(timeline)?;
+        self.value_until(Time::NEVER, timeline)?;
         let last = self.next_mark;
-        self.value()?;
+        self.value(timeline)?;
         for it in self.wallet.positions().to_vec() {
-            let price = self.timeline.price(it.market, last).unwrap_or(it.entry_price);
+            let price = timeline.price(it.market, last).unwrap_or(it.entry_price);
             let booked = it.realized_pnl - it.entry_fees - it.exit_fees + it.funding;
             self.settle(it.position_id, booked + it.unrealized_pnl(price)?);
         }
@@ -132,16 +141,16 @@ impl<'a> Scorer<'a> {
     }
 
     /// The last mark waits for every event.
-    fn value_until(&mut self, time: Time) -> Result<(), Fault> {
-        let marks = &self.timeline.marks;
+    fn value_until(&mut self, time: Time, timeline: &Timeline) -> Result<(), Fault> {
+        let marks = &timeline.marks;
         while self.next_mark + 1 < marks.len() && marks[self.next_mark] <= time {
-            self.value()?;
+            self.value(timeline)?;
         }
         Ok(())
     }
 
-    fn value(&mut self) -> Result<(), Fault> {
-        let (timeline, mark) = (self.timeline, self.next_mark);
+    fn value(&mut self, timeline: &Timeline) -> Result<(), Fault> {
+        let mark = self.next_mark;
         let (time, period) = (timeline.marks[mark], self.performance.periods.len());
         let equity = self.wallet.equity(|market| timeline.price(market, mark))?;
         let equity = (equity + self.wallet.venue_pnl(timeline.rules(), time)?).to_f64();
@@ -160,7 +169,7 @@ impl<'a> Scorer<'a> {
             self.sums.net_exposure += worth * position.side.sign() as f64;
             self.sums.exposure += worth;
         }
-        self.add_holdings(timeline.edges[period], time)?;
+        self.add_holdings(timeline.edges[period], time, timeline)?;
         let points_by = |mark: usize| mark * CURVE_POINTS / (timeline.marks.len() - 1);
         if points_by(mark) > points_by(mark - 1) {
             self.performance.curve_bps.push(((equity / self.first - 1.0) * 1e4).round() as i32);
@@ -181,9 +190,9 @@ impl<'a> Scorer<'a> {
 
     /// A pool's tokens are a long like any other, and so is half of its liquidity. Items follow no
     /// market, and a loan is as good as cash.
-    fn add_holdings(&mut self, began: Time, now: Time) -> Result<(), Fault> {
+    fn add_holdings(&mut self, began: Time, now: Time, timeline: &Timeline) -> Result<(), Fault> {
         for holding in self.wallet.holdings() {
-            let venue = self.timeline.rules().venues[holding.venue.index()];
+            let venue = timeline.rules().venues[holding.venue.index()];
             let price = |time| venue.row(time).map(|row| row.price.to_f64());
             let Some(last) = price(now) else { continue };
             let (owned, first) = (holding.owned.quantity.to_f64(), price(began).unwrap_or(last));
@@ -196,6 +205,17 @@ impl<'a> Scorer<'a> {
             }
         }
         Ok(())
+    }
+}
+
+/// A deposit waits for no mark, so a trader who joined late has held cash until then.
+fn time_of(event: &Event) -> Option<Time> {
+    match event {
+        Event::PositionOpened(opening) => Some(opening.time),
+        Event::Filled(fill) => Some(fill.time),
+        Event::FundingSettled(funding) => Some(funding.time),
+        Event::Dealt(deal) => Some(deal.time),
+        _ => None,
     }
 }
 

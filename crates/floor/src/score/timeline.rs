@@ -5,6 +5,7 @@ use std::ops::Range;
 use paperfloor_core::{
     Fault, FundingEvent, Interval, MarketData, MarketId, Price, Rate, Rules, Time, Venue,
 };
+use paperfloor_journal::Hash;
 
 use super::rate;
 use crate::FloorView;
@@ -26,6 +27,9 @@ pub struct Timeline<'a> {
     markets: Vec<MarketData<'a>>,
     last_prices: Vec<Option<Price>>,
     pub(super) marks: Vec<Time>,
+    /// Between most marks, and between edges.
+    stride: Interval,
+    pub(super) period: Option<Interval>,
     /// Where the first period begins, and each ends. Every one is a mark.
     pub edges: Vec<Time>,
     /// A live floor keeps only the minutes in which a wallet was busy, so it needs the venue's.
@@ -39,7 +43,8 @@ impl<'a> Timeline<'a> {
         let inner_edges = period.into_iter().flat_map(|period| multiples(period, &span));
         let edges: Vec<_> = [from].into_iter().chain(inner_edges).chain([span.end]).collect();
         let bars = (span.end.millis() - from.millis()) / bar.millis();
-        let mut marks: Vec<_> = multiples(bar.times(bars / MOST_MARKS + 1), &span).collect();
+        let stride = bar.times(bars / MOST_MARKS + 1);
+        let mut marks: Vec<_> = multiples(stride, &span).collect();
         marks.extend(&edges);
         marks.sort();
         marks.dedup();
@@ -58,7 +63,8 @@ impl<'a> Timeline<'a> {
             funding: data.funding.to_vec(),
         };
         let yardsticks = markets.iter().map(yardstick).collect();
-        Ok(Self { rules, venues: view.venues()?, markets, last_prices, marks, edges, yardsticks })
+        let venues = view.venues()?;
+        Ok(Self { rules, venues, markets, last_prices, marks, stride, period, edges, yardsticks })
     }
 
     /// What equal longs in every market returned in each period, with funding and dividends.
@@ -75,6 +81,23 @@ impl<'a> Timeline<'a> {
             rate(returns.iter().sum::<f64>() / returns.len().max(1) as f64)
         };
         (0..self.edges.len() - 1).map(of_period).collect()
+    }
+
+    pub(super) fn end(&self) -> Time {
+        self.marks[self.marks.len() - 1]
+    }
+
+    /// Tells whether the first `marks` or their prices have changed: a live floor may get a bar late.
+    pub(super) fn fingerprint(&self, marks: usize) -> Option<Hash> {
+        let time = *self.marks.get(marks.saturating_sub(1))?;
+        let known = |data: &MarketData| (data.bars.rows_known_at(time), data.last_price(time));
+        let edges = self.edges.partition_point(|edge| *edge <= time);
+        let yardsticks = self.yardsticks.iter().map(|it| (it.market, &it.prices[..edges]));
+        let prices = (Vec::from_iter(self.markets.iter().map(known)), Vec::from_iter(yardsticks));
+        Some(Hash::of(
+            &serde_json::to_vec(&(self.edges[0], self.stride, time, prices))
+                .expect("prices are plain data"),
+        ))
     }
 
     pub(super) fn rules(&self) -> Rules<'_> {

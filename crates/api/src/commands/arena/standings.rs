@@ -68,14 +68,13 @@ impl Command for FloorStandings {
         if view.charter.venue().is_some() {
             timeline.yardsticks = context.yardsticks(&view, &timeline.edges, period)?;
         }
-        let scored = floor.score(&timeline, 0, last)?;
-        let contestants =
-            scored.iter().zip(&kinds).map(|((name, (performance, _)), kind)| Contestant {
-                name,
-                kind,
-                samples: performance.periods.iter().map(|&period| vec![period]).collect(),
-                performances: vec![performance],
-            });
+        let scored = floor.score_onward(&timeline, last, context.home.memos())?;
+        let contestants = scored.iter().zip(&kinds).map(|((name, performance), kind)| Contestant {
+            name,
+            kind,
+            samples: performance.periods.iter().map(|&period| vec![period]).collect(),
+            performances: vec![performance],
+        });
         let field = Field {
             contestants: contestants.collect(),
             buy_and_hold: timeline.buy_and_hold(),

@@ -1,8 +1,8 @@
-//! Finding kept runs, and running them again.
+//! Finding kept runs, and running them again where no memo has the result.
 
 use paperfloor_core::{Code, Fault, Interval, Kind, Market, Problem, Symbol};
 use paperfloor_floor::{ALL_SEATS, BACKTESTS, KeptBacktest};
-use paperfloor_journal::Order;
+use paperfloor_journal::{Hash, Order};
 use paperfloor_strategy::{Params, Strategy};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -15,6 +15,7 @@ use super::{
 };
 use crate::{
     Command, Context, Done, Reply, Risk, Scope, Seat, SeatKind,
+    envelope::Written,
     paging::{MOST_ROWS, page_of_rows},
     seats,
 };
@@ -59,6 +60,21 @@ impl Tested {
 pub struct Kept {
     pub recipe: Recipe,
     pub summary: Summary,
+    /// For the keys of its memos.
+    pub fingerprint: Hash,
+}
+
+pub fn fingerprint(kept: &KeptBacktest) -> Hash {
+    Hash::of([kept.recipe.get(), kept.summary.get()].concat().as_bytes())
+}
+
+/// What is asked of a report, beyond its figures.
+#[derive(Clone, Copy, Serialize)]
+pub struct Showing {
+    pub points: Option<u32>,
+    pub limit: Option<u32>,
+    /// How many of a sweep's results to pass over.
+    pub first: usize,
 }
 
 impl Kept {
@@ -78,6 +94,7 @@ impl Kept {
         Ok(Self {
             recipe: serde_json::from_str(kept.recipe.get()).map_err(unreadable)?,
             summary: serde_json::from_str(kept.summary.get()).map_err(unreadable)?,
+            fingerprint: fingerprint(&kept),
         })
     }
 
@@ -182,9 +199,15 @@ impl Command for BacktestShow {
     fn run(self, context: &Context) -> Result<Done<Report>, Fault> {
         let Self { backtest_id, points, limit, cursor } = self;
         let mut kept = Kept::find(context, &backtest_id)?;
-        let want = Want::report(&kept.recipe, points, cursor.unwrap_or(0) as usize, limit);
-        let outcome = kept.run_again(context, &want)?;
+        let showing = Showing { points, limit, first: cursor.unwrap_or(0) as usize };
+        let (memos, key) = (context.home.memos(), (kept.fingerprint, showing));
+        if let Some(reply) = memos.get::<Written>(&key) {
+            return answer(context, reply).map(Done::typed);
+        }
+        let outcome = kept.run_again(context, &Want::report(&kept.recipe, showing))?;
         let (trials, trim) = (kept.summary.trials, limit.is_none());
-        answer(context, Report::reply(backtest_id, &kept.recipe, outcome, trials, trim))
+        let reply = Report::reply(backtest_id, &kept.recipe, outcome, trials, trim);
+        memos.put(&key, &reply);
+        answer(context, reply)
     }
 }

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{
+    kept::Showing,
     outcome::{Outcome, Swept, Want},
     recipe::{Idea, Recipe},
 };
@@ -124,7 +125,7 @@ pub struct Summary {
 
 impl Want {
     /// Enough for a report.
-    pub fn report(recipe: &Recipe, points: Option<u32>, first: usize, limit: Option<u32>) -> Self {
+    pub fn report(recipe: &Recipe, Showing { points, limit, first }: Showing) -> Self {
         let sweeps = matches!(&recipe.idea, Idea::Rules(rules) if rules.sweep.is_some());
         let points = points.unwrap_or(if sweeps { SWEEP_POINTS } else { RUN_POINTS }) as usize;
         let rows = limit.map_or(DEFAULT_RESULTS, |limit| limit as usize);

@@ -10,6 +10,7 @@ use serde_json::value::to_raw_value;
 
 use super::{
     MOST_POINTS,
+    kept::{Showing, fingerprint},
     markets::{Supply, Terms},
     outcome::Want,
     recipe::{Idea, Recipe, Rulebook, SweepPlan},
@@ -154,8 +155,10 @@ fn run_and_keep(
     points: Option<u32>,
     limit: Option<u32>,
 ) -> Result<Done<Report>, Fault> {
-    let want = Want::report(&recipe, points, 0, limit);
+    let showing = Showing { points, limit, first: 0 };
+    let want = Want::report(&recipe, showing);
     let outcome = recipe.run(context, &want)?;
+    let mut memo = None;
     let keep = |turn: &mut Turn<HomeState>| {
         let (seat, span) = (context.seat().clone(), &outcome.whole.span);
         let mut tried = Tried {
@@ -172,11 +175,12 @@ fn run_and_keep(
         turn.emit(HomeEvent::Pinned { by: "backtests".into(), hashes: recipe.hashes() });
         let recipe = to_raw_value(&recipe).expect("a recipe is plain data");
         let kept = KeptBacktest { seat, number, summary, recipe, tried };
+        memo = to_raw_value(&reply).ok().map(|reply| (fingerprint(&kept), reply));
         turn.emit(HomeEvent::BacktestKept(Box::new(kept)));
         // A cursor here would invite the whole sweep to be run, and counted, again.
         Ok(reply.paged(None))
     };
-    match supply {
+    let done = match supply {
         Supply::Floor(floor, view) | Supply::Venue(floor, view, _) => context.on(floor, |_| {
             let reply = context.home.gateway().beside(context.call(), keep)?;
             Ok(Reply { as_of: reply.effective_as_of.max(Some(view.now())), ..reply })
@@ -184,5 +188,9 @@ fn run_and_keep(
         Supply::Store(_) => {
             context.on_home(|turn| keep(turn).map(|it| Reply { as_of: it.effective_as_of, ..it }))
         }
+    };
+    if let Some((fingerprint, reply)) = memo {
+        context.home.memos().put(&(fingerprint, showing), &reply);
     }
+    done
 }

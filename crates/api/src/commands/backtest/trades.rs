@@ -1,6 +1,6 @@
 //! A kept run's trades and tables.
 
-use std::path::PathBuf;
+use std::{ops::Range, path::PathBuf};
 
 use paperfloor_backtest::{Detail, Figures};
 use paperfloor_core::{Code, Fault, Money, Problem, Time, Trade};
@@ -15,8 +15,8 @@ use super::{
     outcome::{Outcome, Want},
 };
 use crate::{
-    Command, Context, Done, Manifest, Reply, Risk, Scope, SeatKind,
-    paging::{MOST_ROWS, take_page},
+    Command, Context, Done, Manifest, Notes, Reply, Risk, Scope, SeatKind,
+    paging::{MOST_ROWS, rows_to_fetch, take_page},
     seats,
 };
 
@@ -26,6 +26,9 @@ const NOT_A_SWEEP: Problem = Code::INVALID_ARGUMENT.problem(
 );
 const TRADES: Detail = Detail { points: 0, trades: true };
 const EVERY_CLOSE: Detail = Detail { points: usize::MAX, trades: false };
+/// The trades in one memo, and the memos that one call writes: enough for the longest page.
+const SHEAF: usize = 256;
+const MOST_SHEAVES: usize = MOST_ROWS as usize / SHEAF + 2;
 
 /// List a kept backtest's closed trades, oldest first. A sweep's are its best combination's.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -55,16 +58,51 @@ impl Command for BacktestTrades {
 
     fn run(self, context: &Context) -> Result<Done<Trades>, Fault> {
         let mut kept = Kept::find(context, &self.backtest_id)?;
-        let Outcome { whole, notes, .. } =
-            kept.run_again(context, &Want { detail: TRADES, results: 0..0 })?;
-        let rest = (1_usize..).zip(&whole.run.trades).skip(self.cursor.unwrap_or(0) as usize);
+        let first = self.cursor.unwrap_or(0) as usize;
+        let numbers = first / SHEAF..(first + rows_to_fetch(self.limit)).div_ceil(SHEAF);
+        let Sheaf { trades, notes, end } = match kept.recall(context, numbers.clone()) {
+            Some(recalled) => recalled,
+            None => kept.trade_again(context, numbers.start)?,
+        };
+        let rest = (first + 1..).zip(trades.iter().skip(first % SHEAF));
         let (trades, next) = take_page(rest.map(|(n, trade)| (n, kept.record(trade))), self.limit);
         let reply = Reply::new(Trades { trades }).paged(next).noted(notes);
-        answer(context, Reply { effective_as_of: Some(whole.span.end), ..reply })
+        answer(context, Reply { effective_as_of: Some(end), ..reply })
     }
 }
 
+/// Some of a run's trades, with what a reply says about all of them.
+#[derive(Serialize, Deserialize)]
+struct Sheaf {
+    trades: Vec<Trade>,
+    notes: Notes,
+    end: Time,
+}
+
 impl Kept {
+    /// These sheaves as one, if the memos have all that exist.
+    fn recall(&self, context: &Context, numbers: Range<usize>) -> Option<Sheaf> {
+        let get = |number| context.home.memos().get::<Sheaf>(&(self.fingerprint, number));
+        let mut all = get(numbers.start)?;
+        for number in numbers.start + 1..numbers.end.min(self.summary.trades as usize / SHEAF + 1) {
+            all.trades.extend(get(number)?.trades);
+        }
+        Some(all)
+    }
+
+    /// Every trade from the sheaf `first` on. The next pages will want them, so they become memos.
+    fn trade_again(&mut self, context: &Context, first: usize) -> Result<Sheaf, Fault> {
+        let Outcome { mut whole, notes, .. } =
+            self.run_again(context, &Want { detail: TRADES, results: 0..0 })?;
+        let (all, end) = (&mut whole.run.trades, whole.span.end);
+        for number in (first..=all.len() / SHEAF).take(MOST_SHEAVES) {
+            let trades = all.iter().skip(number * SHEAF).take(SHEAF).copied().collect();
+            let sheaf = Sheaf { trades, notes: notes.clone(), end };
+            context.home.memos().put(&(self.fingerprint, number), &sheaf);
+        }
+        Ok(Sheaf { trades: all.split_off(all.len().min(first * SHEAF)), notes, end })
+    }
+
     fn record(&self, trade: &Trade) -> TradeRecord {
         TradeRecord::new(trade, &self.recipe.ground.listings[trade.market.index()].instrument)
     }

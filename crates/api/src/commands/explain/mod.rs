@@ -4,10 +4,12 @@ mod origin;
 mod summary;
 
 use paperfloor_core::{
-    Bar, Cause, Code, Direction, Exits, Fault, Fill, Money, Opening, PositionId, Price, Problem,
-    Quantity, Rate, Symbol, Time,
+    Bar, Cause, Code, Direction, Exits, Fault, Money, PositionId, Price, Problem, Quantity, Rate,
+    Symbol, Time,
 };
-use paperfloor_floor::{Desk, FillRecord, Name, Story, TRADES, TradeRecord, turn_of};
+use paperfloor_floor::{
+    Desk, FillRecord, Name, Outline, Story, TRADES, ToldFill, TradeRecord, turn_of,
+};
 use paperfloor_thesis::{Check, Judgement};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -156,10 +158,9 @@ impl ExitsAt {
 }
 
 impl Profit {
-    fn of(story: &Story, unrealized: Money) -> Self {
-        let sum = |part: fn(&Fill) -> Money| story.fills.iter().map(part).sum::<Money>();
-        let (slippage, fees, funding) = (sum(|it| it.slippage), sum(|it| it.fee), story.funding);
-        let price = sum(|it| it.realized_pnl) + slippage + unrealized;
+    fn of(outline: &Outline, unrealized: Money) -> Self {
+        let Outline { realized_pnl, slippage, fees, funding, .. } = *outline;
+        let price = realized_pnl + slippage + unrealized;
         Self { net: price - slippage - fees + funding, price, slippage, fees, funding, unrealized }
     }
 }
@@ -195,14 +196,15 @@ impl TradeExplain {
     fn explain(&self, desk: &Desk) -> Result<Explanation, Fault> {
         let ((name, trader), reader, view) = (desk.trader()?, desk.reader(), desk.view());
         let (id, limit) = (self.position(desk)?, self.limit.unwrap_or(DEFAULT_ROWS));
-        let mut story = Story::of(id, name, reader)?;
-        let order_of = |fill: &Fill| fill.order.map(|order| order.order_id);
-        let opening = story.opened.zip(story.fills.first().and_then(order_of));
-        let (Opening { time: opened_at, market, side, leverage, .. }, first_order) =
-            opening.ok_or_else(|| NO_POSITION.at("position_id"))?;
+        let story = Story::of(id, (name, trader), limit, (&view.markets, reader))?;
+        let first_order = story.as_ref().and_then(|it| it.fills.first()?.record.order_id);
+        let (Story { outline, exits, fill_count, fills }, first_order) =
+            story.zip(first_order).ok_or_else(|| NO_POSITION.at("position_id"))?;
+        let Outline { market, side, leverage, opened_at, .. } = outline;
+        let (closed_at, closed_by) = outline.closed.unzip();
         let value = desk.value(trader)?;
         let open = value.positions.iter().find(|it| it.position.position_id == id);
-        let profit = Profit::of(&story, open.map(|it| it.unrealized_pnl).unwrap_or_default());
+        let profit = Profit::of(&outline, open.map(|it| it.unrealized_pnl).unwrap_or_default());
 
         let instrument = view.markets.instrument(market);
         let bar_at = |time: Time| {
@@ -210,21 +212,18 @@ impl TradeExplain {
                 it.bars.opening_at(time.floor(it.bars.interval))
             })
         };
-        let explain = |fill: &Fill| {
-            let order = order_of(fill).filter(|order| *order != first_order);
+        let explain = |ToldFill { record, slippage, liquidation_price }| {
+            let order = record.order_id.filter(|order| *order != first_order);
             let placing = order.map(|order| Placing::of(order, name, reader)).transpose()?;
             Ok(Explained {
-                fill: FillRecord::new(fill, instrument),
-                why: fill.rule.explanation(),
-                slippage: fill.slippage,
-                liquidation_price: fill.liquidation_price,
-                bar: bar_at(fill.time)?.map(Candle::from),
+                why: record.rule.explanation(),
+                slippage,
+                liquidation_price,
+                bar: bar_at(record.time)?.map(Candle::from),
+                fill: record,
                 reason: placing.and_then(|placing| placing.reason()),
             })
         };
-        let fill_count = story.fills.len();
-        keep_ends(&mut story.fills, limit);
-        keep_ends(&mut story.exits, limit);
         let placing = Placing::of(first_order, name, reader)?;
         let is_own = placing.is_own();
         // What its owner happened to read had no part in a strategy's order.
@@ -239,8 +238,8 @@ impl TradeExplain {
             side,
             leverage,
             opened_at,
-            closed_at: story.closed.map(|trade| trade.closed_at),
-            closed_by: story.closed.map(|trade| trade.cause),
+            closed_at,
+            closed_by,
             audit_id: desk.floor.gateway().audit_id(placing.number),
             reason: placing.reason(),
             turn,
@@ -251,16 +250,9 @@ impl TradeExplain {
             checks: placing.checks(desk),
             thesis: placing.judgement.map(Documents::from),
             command: placing.call.map(|call| call.command),
-            exits: story.exits.iter().map(|set| ExitsAt::new(*set, side)).collect(),
+            exits: exits.into_iter().map(|set| ExitsAt::new(set, side)).collect(),
             fill_count,
-            fills: story.fills.iter().map(explain).collect::<Result<_, Fault>>()?,
+            fills: fills.into_iter().map(explain).collect::<Result<_, Fault>>()?,
         })
-    }
-}
-
-/// How a position began and ended says more than its middle.
-fn keep_ends<T>(rows: &mut Vec<T>, limit: usize) {
-    if rows.len() > limit {
-        rows.drain(limit / 2..rows.len() - limit.div_ceil(2));
     }
 }
