@@ -58,6 +58,7 @@ SIZES = {
     "small": Size(2, YEAR // 12, 0, 3),
     "tenth": Size(50, YEAR // 10, 100_000, 20),
     "large": Size(50, YEAR, 1_000_000, 200),
+    "tenfold": Size(500, YEAR, 10_000_000, 2000),
     "real": Size(0, 0, 20_000, 20, real=True),
 }
 

@@ -6,6 +6,10 @@ from dataclasses import dataclass, fields
 BROWSER = "browser"
 
 
+def with_no_memo(command: str) -> str:
+    return f"{command}, with no memo"
+
+
 def on_new_floor(interface: str) -> str:
     return f"new_{interface}"
 

@@ -1,5 +1,6 @@
 """Times every command of the registry, and every page, on a copy of one home."""
 
+import shutil
 import subprocess
 import time
 from collections.abc import Iterator
@@ -11,11 +12,13 @@ from harness import ENVIRONMENT, Home, Json, payload
 from commands import interfaces, samples
 from commands.homes import NEW
 from commands.pages import time_pages
-from commands.results import Cost, Timed, median, on_new_floor
+from commands.results import Cost, Timed, median, on_new_floor, with_no_memo
 from commands.ways import WAYS, Stage, Way, set_up, set_up_floor
 
 # A server first catches up on the others' entries, so a quick read is made several times in a row.
 BURST, QUICK_MS = 5, 50
+# Their first call does the work, so it is timed apart. The slowest is last, and keeps its memo.
+WITH_MEMOS = ("backtest show", "backtest trades", "floor standings")
 
 
 @dataclass(frozen=True)
@@ -92,6 +95,10 @@ def time_home(home: Home, effort: Effort) -> Iterator[Timed]:
         # Pages and reads come first, and so see the home as it was built.
         if effort.page_loads:
             yield from time_pages(home, backtest_id, effort.page_loads)
+        for command in (it for it in WITH_MEMOS if it in (effort.only or registry)):
+            shutil.rmtree(home.folder / "cache", ignore_errors=True)
+            cost = once(command, stages["cli"], stages["mcp"])
+            yield Timed(with_no_memo(command), False, {"cli": cost})
         for command in sorted(effort.only or registry, key=lambda it: not is_read(registry[it])):
             try:
                 yield time_command(command, stages, effort)

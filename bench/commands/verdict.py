@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from math import inf, prod
 
 from commands.homes import Size
-from commands.results import BROWSER, Cost, Timed, on_new_floor
+from commands.results import BROWSER, Cost, Timed, on_new_floor, with_no_memo
 
 BASELINE = "account show"
 MOST_BASELINES = 10
@@ -37,8 +37,14 @@ NEEDS = {
     "backtest run": ("bars",),
     "backtest sweep": ("bars",),
     "backtest export": ("bars",),
+    with_no_memo("backtest show"): ("bars",),
+    with_no_memo("backtest trades"): ("bars",),
+    with_no_memo("floor standings"): JOURNAL,
     "chart bars": ("bars",),
+    "chart equity": ("traders",),
     "data export": ("bars",),
+    # It ranks every window of the history, to draw evenly from each kind of market.
+    "episode create": ("bars",),
     "floor show": ("symbols",),
     "floor create": ("symbols",),
     "market symbols": ("symbols",),
@@ -47,6 +53,11 @@ NEEDS = {
     "floor overview": ("traders",),
     "floor standings": ("traders", "bars"),
     "floor halt": ("traders",),
+    "policy set": ("traders",),
+    "monitor status": ("traders",),
+    "report health": ("traders",),
+    "report alerts": ("traders",),
+    "alert setup": ("traders",),
     "report html": JOURNAL,
     "report journal": JOURNAL,
     "report replay": JOURNAL + DATA,
@@ -178,5 +189,6 @@ def verdict(runs: list[Run]) -> Iterator[str]:
     yield "An agent may make any read each turn, so all count as everyday but these:"
     yield from (f"  {', '.join(names)}: {why}" for why, names in ERRANDS.items())
     for run in runs:
-        if long := [name for name, timed in run.timed.items() if timed.costs.keys() == {"cli"}]:
+        once = [name for name, timed in run.timed.items() if timed.costs.keys() == {"cli"}]
+        if long := [name for name in once if not name.endswith(with_no_memo(""))]:
             yield f"Long on {run.home}, so timed once and only on the CLI: {', '.join(long)}"

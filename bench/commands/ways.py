@@ -7,6 +7,7 @@ here, and a refusal fails the benchmark, so a new command is either timed or not
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from itertools import count
 from pathlib import Path
 
@@ -121,6 +122,13 @@ def newest_entry(stage: Stage) -> str:
     return str(entries[0]["audit_id"])
 
 
+def a_thirtieth(stage: Stage) -> Json:
+    """As many periods on a new floor as on a long one, since each is resampled."""
+    shown = stage.call("floor show")
+    span = datetime.fromisoformat(shown["now"]) - datetime.fromisoformat(shown["start"])
+    return {"period": f"{span // timedelta(minutes=30)}m"}
+
+
 def spare_floor(stage: Stage) -> Json:
     name = unused("floor")(stage)
     stage.call("floor create", **name)
@@ -206,7 +214,7 @@ WAYS = {
     ),
     "episode create": makes_floor(),
     "episode reveal": Way({"floor": "episode"}),
-    "floor standings": Way({"period": "1d"}),
+    "floor standings": Way(before=a_thirtieth),
     "floor halt": Way({"close_positions": False}, after=then("floor resume")),
     "floor resume": Way(before=first("floor halt", close_positions=False)),
     "floor backup": Way(before=unused("path"), after=keep_one_backup),
