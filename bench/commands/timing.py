@@ -17,7 +17,7 @@ from commands.ways import WAYS, Stage, Way, set_up, set_up_floor
 
 # A server first catches up on the others' entries, so a quick read is made several times in a row.
 BURST, QUICK_MS = 5, 50
-# Their first call does the work, so it is timed apart. The slowest is last, and keeps its memo.
+# Their first call does the work, so it is timed apart.
 WITH_MEMOS = ("backtest show", "backtest trades", "floor standings")
 
 
@@ -48,6 +48,10 @@ def once(command: str, stage: Stage, helper: Stage) -> Cost:
     way = WAYS.get(command, Way())
     arguments = stage.arguments(command, way.given | way.before(helper))
     envelope, cost = stage.interface(command, arguments)
+    # The stand-in has a real venue's allowance, which quick calls use up.
+    if (error := envelope.get("error", {})).get("code") == "rate_limited":
+        time.sleep(error["details"]["retry_after_seconds"])
+        envelope, cost = stage.interface(command, arguments)
     way.after(helper, arguments, payload(envelope))
     return cost
 
@@ -95,8 +99,8 @@ def time_home(home: Home, effort: Effort) -> Iterator[Timed]:
         # Pages and reads come first, and so see the home as it was built.
         if effort.page_loads:
             yield from time_pages(home, backtest_id, effort.page_loads)
+        shutil.rmtree(home.folder / "cache")
         for command in (it for it in WITH_MEMOS if it in (effort.only or registry)):
-            shutil.rmtree(home.folder / "cache", ignore_errors=True)
             cost = once(command, stages["cli"], stages["mcp"])
             yield Timed(with_no_memo(command), False, {"cli": cost})
         for command in sorted(effort.only or registry, key=lambda it: not is_read(registry[it])):

@@ -47,6 +47,7 @@ NEEDS = {
     "episode create": ("bars",),
     "floor show": ("symbols",),
     "floor create": ("symbols",),
+    "scenario save": ("symbols",),
     "market symbols": ("symbols",),
     "market universe": ("symbols",),
     "clock advance": ("symbols", "traders"),
