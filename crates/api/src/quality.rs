@@ -104,6 +104,9 @@ impl Notes {
             match view.markets.listing(id) {
                 // A minute is not taken in until its funding is known.
                 listing if listing.history.tape().is_some() => notes.rules_of(listing),
+                listing if listing.lacks_nothing(from..view.now(), LONGEST_FUNDING_GAP) => {
+                    notes.rules_of(listing);
+                }
                 listing => notes.trading_in(listing, &view.data(id)?, from..view.now()),
             }
         }
@@ -121,8 +124,7 @@ impl Notes {
 
     /// For all that a trader has traded.
     pub fn of_trader(view: &FloorView, trader: &Trader) -> Result<Self, Fault> {
-        let mut notes =
-            Self::of_markets(view, trader.first_orders.iter().map(|(id, from)| (*id, *from)))?;
+        let mut notes = Self::of_markets(view, trader.by_market().first_orders())?;
         notes.dealt_by(view, trader);
         Ok(notes)
     }

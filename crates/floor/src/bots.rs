@@ -1,6 +1,6 @@
 //! Bots on a floor. They are rehearsed and recorded just as strategies are.
 
-use std::{cell::RefCell, collections::BTreeMap, ops::RangeInclusive, sync::Arc};
+use std::{cell::RefCell, ops::RangeInclusive, sync::Arc};
 
 use paperfloor_core::{
     Action, Code, Event, Fault, Market, MarketData, MarketId, Outcome, Problem, Symbol, Time,
@@ -10,7 +10,7 @@ use paperfloor_data::Store;
 use paperfloor_engine::{Observer, Pace, Turn};
 use paperfloor_strategy::Refusals;
 use paperfloor_traders::{
-    Fills, Known,
+    Known,
     bots::{Bot, Config, MarketState, Offer, Specialization, Stake},
     serves,
     sims::{Predictions, WINDOW},
@@ -18,8 +18,8 @@ use paperfloor_traders::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Call, ClockKind, Desk, FloorEvent, FloorState, FloorView, Moves, Name, Refused, Trader, WarmUp,
-    decide::Decision, rehearsal::Mover, retries::goal_of, strategies::NO_HISTORY,
+    ByMarket, Call, ClockKind, Desk, FloorEvent, FloorState, FloorView, Moves, Name, Refused,
+    Trader, WarmUp, decide::Decision, rehearsal::Mover, retries::goal_of, strategies::NO_HISTORY,
 };
 
 /// Of one bot at one close.
@@ -159,16 +159,16 @@ impl FloorState {
         };
         // Each bot on a live floor fetched a history of its own, so none may read another's.
         let own = Predictions::default();
-        let fills = &RefCell::new(trader.fills.clone());
+        let by_market = &RefCell::new(trader.by_market().clone());
         let mover = BotMover {
             bot: Specialization::named(&post.specialization)?.build(&post.settings)?.0,
             stake: &post.stake,
             data: post.markets.iter().enumerate().map(data).collect::<Result<_, _>>()?,
             predictions: if taped.is_empty() { predictions } else { &own },
-            fills,
+            by_market,
             refusals: Refusals::default(),
         };
-        let watch = |event: &Event| note_fill(&mut fills.borrow_mut(), event);
+        let watch = |event: &Event| by_market.borrow_mut().apply(event);
         self.rehearse_with(trader, (to, pace), mover, watch, store)
     }
 }
@@ -188,14 +188,6 @@ impl Desk<'_, '_> {
     }
 }
 
-pub(crate) type FillsByMarket = BTreeMap<MarketId, Fills>;
-
-pub(crate) fn note_fill(fills: &mut FillsByMarket, event: &Event) {
-    if let Event::Filled(fill) = event {
-        fills.entry(fill.market).or_default().add(fill);
-    }
-}
-
 /// Asks a bot at each close of its first market.
 struct BotMover<'a> {
     bot: Box<dyn Bot>,
@@ -204,7 +196,7 @@ struct BotMover<'a> {
     data: Vec<MarketData<'a>>,
     predictions: &'a Predictions,
     /// Kept level with the wallet as it moves.
-    fills: &'a RefCell<FillsByMarket>,
+    by_market: &'a RefCell<ByMarket>,
     refusals: Refusals,
 }
 
@@ -221,7 +213,7 @@ impl Mover for BotMover<'_> {
         mut submit: impl FnMut(&mut Turn<'t, O>, &Action) -> Result<Option<Outcome>, Fault>,
     ) {
         let (now, rules) = (turn.now(), turn.rules());
-        let fills = |id| self.fills.borrow().get(&id).copied().unwrap_or_default();
+        let fills = |id| self.by_market.borrow().fills(id);
         let shown =
             Vec::from_iter(self.data.iter().map(|it| Known::at(now, it, rules, fills(it.id))));
         let mut refused = None;

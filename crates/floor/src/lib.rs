@@ -6,6 +6,7 @@ mod backtests;
 mod books;
 mod bots;
 mod bundle;
+mod by_market;
 mod charter;
 mod custody;
 mod cycles;
@@ -58,6 +59,7 @@ pub use bundle::{
     ArenaRecord, BUNDLE_INVALID, Bundle, Contents, Packing, Recomputed, Rescored, Signer,
     SigningSecret, Standing,
 };
+pub use by_market::ByMarket;
 pub use charter::{Charter, ClockKind};
 pub use custody::{Arrived, Backup, Cleaned, Held};
 pub use cycles::{

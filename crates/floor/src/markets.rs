@@ -61,6 +61,8 @@ struct Mapped {
     marks: Option<StoredBars>,
     funding_marks: Option<StoredBars>,
     funding: Option<StoredFunding>,
+    /// From the first funding event to the last, and the most milliseconds between two.
+    funded: OnceLock<Option<(Range<Time>, i64)>>,
 }
 
 impl History {
@@ -157,6 +159,7 @@ impl Files {
             marks: bars(self.marks)?,
             funding_marks: bars(self.funding_marks)?,
             funding: self.funding.map(|hash| store.funding(hash)).transpose()?,
+            funded: OnceLock::new(),
         })
     }
 }
@@ -173,6 +176,25 @@ pub struct Listing {
 }
 
 impl Listing {
+    /// Whether it is plain, with no look at any row, that the market has volume and that any funding
+    /// due over `span` comes at least every `gap`. A reply may speak of hundreds of markets.
+    pub fn lacks_nothing(&self, span: Range<Time>, gap: Interval) -> bool {
+        let Kept::Files(files) = &self.history.kept else { return false };
+        let Some(mapped) = files.mapped.get() else { return false };
+        let funded = mapped.funded.get_or_init(|| {
+            let events = mapped.funding.as_ref()?.view();
+            let gaps = events.windows(2).map(|it| it[1].time.millis() - it[0].time.millis());
+            let longest = gaps.max()?;
+            Some((events[0].time..events[events.len() - 1].time, longest))
+        });
+        let is_funded = funded.as_ref().is_some_and(|(all, longest)| {
+            *longest <= gap.millis()
+                && all.start <= span.end.min(span.start + gap)
+                && span.end < all.end + gap
+        });
+        mapped.bars.view().volume.is_some() && (is_funded || self.instrument.market == Market::Spot)
+    }
+
     /// Fixes a selection, storing coarser bars where the interval needs them.
     pub fn pin(store: &Store, selection: &Selection) -> Result<Self, Fault> {
         let at_interval = |series| at_interval(store, series, selection.interval);

@@ -86,9 +86,8 @@ impl Floor {
         let time = view.now().floor(view.charter.interval);
         let mut fills = Fills::default();
         if let (Some(name), Ok(id)) = (reader, view.markets.find(symbol, Some(*market))) {
-            let own =
-                self.gateway().peek(|it, _| Ok(it.trader(Some(name))?.1.fills.get(&id).copied()));
-            fills = own?.unwrap_or_default();
+            fills =
+                self.gateway().peek(|it, _| Ok(it.trader(Some(name))?.1.by_market().fills(id)))?;
         }
         let whose = reader.filter(|_| fills.count > 0).map(|name| (name.clone(), fills.count));
         // The ledger is borrowed, so that no lock is held while history is fetched or read.

@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use paperfloor_core::{Code, Event, Fault, MarketId, Problem, Rules, Time, Wallet, nearest};
+use paperfloor_core::{Code, Event, Fault, Lazy, MarketId, Problem, Rules, Time, Wallet, nearest};
 use paperfloor_data::ContentHash;
 use paperfloor_facts::FactFiles;
 use paperfloor_journal::Rows;
@@ -15,11 +15,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    BotRun, Charter, Gate, GateEvent, Input, Lag, Listing, Markets, Name, Post, Seat, State,
-    StrategyEvent, StrategyRun, WarmUp,
-    bots::{FillsByMarket, note_fill},
-    home::some_of,
-    records::Records,
+    BotRun, ByMarket, Charter, Gate, GateEvent, Input, Lag, Listing, Markets, Name, Post, Seat,
+    State, StrategyEvent, StrategyRun, WarmUp, home::some_of, records::Records,
 };
 
 const NO_TRADER: Problem =
@@ -41,7 +38,7 @@ pub enum TraderStatus {
     Investigating,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Trader {
     /// No event changes it: a trader has one wallet for life.
     pub wallet_id: String,
@@ -53,17 +50,19 @@ pub struct Trader {
     pub totals: crate::Totals,
     booked: crate::books::Booked,
     stories: crate::story::Stories,
-    /// When each market was first ordered in.
-    pub first_orders: BTreeMap<MarketId, Time>,
+    by_market: Lazy<ByMarket>,
     pub strategy: Option<StrategyRun>,
     pub bot: Option<BotRun>,
-    pub fills: FillsByMarket,
     pub lag: Lag,
     pub tally: Tally,
     pub restriction: Option<crate::Restriction>,
 }
 
 impl Trader {
+    pub fn by_market(&self) -> &ByMarket {
+        self.by_market.get()
+    }
+
     pub fn check_active(&self) -> Result<(), Fault> {
         match self.status {
             TraderStatus::Active => Ok(()),
@@ -203,10 +202,9 @@ impl State for FloorState {
                     totals: crate::Totals::default(),
                     booked: Default::default(),
                     stories: Default::default(),
-                    first_orders: BTreeMap::new(),
+                    by_market: Lazy::default(),
                     strategy: None,
                     bot: None,
-                    fills: BTreeMap::new(),
                     lag: Lag::default(),
                     tally: Tally::default(),
                     restriction: None,
@@ -229,10 +227,9 @@ impl State for FloorState {
                     trader.wallet.apply(event);
                     trader.booked.apply(event, &trader.wallet, name, rows);
                     trader.tally.apply(event);
-                    note_fill(&mut trader.fills, event);
-                    trader.totals.apply(event, &self.markets, name, rows);
-                    if let Event::OrderPlaced(order) = event {
-                        trader.first_orders.entry(order.market).or_insert(order.placed_at);
+                    trader.totals.apply(event, name, rows);
+                    if ByMarket::heeds(event) {
+                        trader.by_market.get_mut().apply(event);
                     }
                     if let Event::Dealt(deal) = event {
                         trader.records.deals.apply(deal, &self.charter, name, rows);

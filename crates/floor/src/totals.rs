@@ -2,11 +2,11 @@
 
 use std::{collections::BTreeMap, ops::AddAssign};
 
-use paperfloor_core::{Direction, Event, Fault, Money, OrderId, PositionId, Symbol, Time, Trade};
+use paperfloor_core::{Direction, Event, Fault, Money, OrderId, PositionId, Time, Trade};
 use paperfloor_journal::{Reader, Rows};
 use serde::{Deserialize, Serialize};
 
-use crate::{Markets, Name, daily::Daily};
+use crate::{Name, daily::Daily};
 
 const DAYS: &str = "day";
 /// A sheet may invent any number of types. Later ones are left out of the totals by type.
@@ -23,7 +23,7 @@ pub struct Score {
 }
 
 impl Score {
-    fn of(trade: &Trade) -> Self {
+    pub(crate) fn of(trade: &Trade) -> Self {
         let (net, zero) = (trade.net_pnl(), Money::ZERO);
         Self { trades: 1, wins: (net > zero).into(), gains: net.max(zero), losses: -net.min(zero) }
     }
@@ -81,7 +81,6 @@ pub struct Totals {
     pub overall: Score,
     pub long: Score,
     pub short: Score,
-    pub by_symbol: BTreeMap<Symbol, Score>,
     /// Of the positions whose context named a signal.
     pub by_signal_type: BTreeMap<String, Score>,
     /// The deepest fall of the closed trades' running profit from its best.
@@ -96,13 +95,7 @@ pub struct Totals {
 }
 
 impl Totals {
-    pub(crate) fn apply(
-        &mut self,
-        event: &Event,
-        markets: &Markets,
-        trader: &Name,
-        rows: &mut Rows,
-    ) {
+    pub(crate) fn apply(&mut self, event: &Event, trader: &Name, rows: &mut Rows) {
         let shelf = (DAYS, trader.as_str());
         match event {
             Event::OrderPlaced(order) => {
@@ -130,7 +123,7 @@ impl Totals {
                     Day { realized_pnl, fees, ..Day::default() };
             }
             Event::PositionClosed(trade) => {
-                self.close(trade, &markets.instrument(trade.market).symbol);
+                self.close(trade);
                 let (closed, last_trade) = (Score::of(trade), self.overall.trades);
                 *self.days.on(trade.closed_at, shelf, rows) +=
                     Day { closed, last_trade, ..Day::default() };
@@ -150,14 +143,13 @@ impl Totals {
         }
     }
 
-    fn close(&mut self, trade: &Trade, symbol: &Symbol) {
+    fn close(&mut self, trade: &Trade) {
         let score = Score::of(trade);
         self.overall += score;
         match trade.side {
             Direction::Long => self.long += score,
             Direction::Short => self.short += score,
         }
-        *self.by_symbol.entry(symbol.clone()).or_default() += score;
         let order = self.openers.remove(&trade.position_id);
         let types = &mut self.by_signal_type;
         let fits = |name: &String| types.len() < MOST_SIGNAL_TYPES || types.contains_key(name);

@@ -111,9 +111,9 @@ impl Command for ScenarioSave {
                 .post()
                 .map(|post| &post.markets)
                 .or(trader.strategy.as_ref().map(|run| &run.assignment.markets));
-            let markets = BTreeSet::from_iter(
-                markets.into_iter().flatten().chain(trader.first_orders.keys()).copied(),
-            );
+            let ordered_in = trader.by_market().first_orders().map(|(market, _)| market);
+            let markets =
+                BTreeSet::from_iter(markets.into_iter().flatten().copied().chain(ordered_in));
             let span = start - bar.times(WARM_UP_BARS)..end;
             let mut imports = Vec::new();
             for &market in &markets {

@@ -1,8 +1,11 @@
 //! Which symbols, sides and types of signal keep losing.
 
-use std::{collections::BTreeSet, path::PathBuf};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::PathBuf,
+};
 
-use paperfloor_core::{Fault, Money, Rate, SCALE};
+use paperfloor_core::{Fault, Money, Rate, SCALE, Symbol};
 use paperfloor_floor::{Name, Score, Totals};
 use paperfloor_thesis::{Blocks, Stance};
 use schemars::JsonSchema;
@@ -107,10 +110,10 @@ fn worst<'a>(
     shown.map(|(name, score)| Group { name: name.to_string(), metrics: (*score).into() }).collect()
 }
 
-fn recommend(totals: &Totals) -> Option<Blocks> {
+fn recommend(totals: &Totals, by_symbol: &BTreeMap<Symbol, Score>) -> Option<Blocks> {
     let sides = [(&Stance::Long, &totals.long), (&Stance::Short, &totals.short)];
     (totals.overall.trades >= LEAST_TRADES).then(|| Blocks {
-        blocked_symbols: SYMBOL.blocked(&totals.by_symbol),
+        blocked_symbols: SYMBOL.blocked(by_symbol),
         blocked_sides: SIDE.blocked(sides),
         blocked_signal_types: SIGNAL_TYPE.blocked(&totals.by_signal_type),
     })
@@ -122,7 +125,8 @@ impl ReportReview {
         let floor = context.floor()?;
         let (advice, mut blocks) = floor.gateway().peek(|state, _| {
             let (_, trader) = state.trader(context.named_trader())?;
-            Ok((recommend(&trader.totals), state.gate.blocks.clone()))
+            let by_symbol = trader.by_market().scores(&state.markets);
+            Ok((recommend(&trader.totals, &by_symbol), state.gate.blocks.clone()))
         })?;
         let Some(advice) = advice else { return Ok(false) };
         blocks.blocked_symbols.extend(advice.blocked_symbols);
@@ -156,7 +160,8 @@ impl Command for ReportReview {
             let (totals, limit) = (&trader.totals, self.limit.unwrap_or(DEFAULT_ROWS));
             let mut notes = Notes::of_trader(&desk.view(), trader)?;
             notes.caveat(IN_SAMPLE, None);
-            let blocks = recommend(totals);
+            let by_symbol = trader.by_market().scores(&desk.state().markets);
+            let blocks = recommend(totals, &by_symbol);
             let review = Review {
                 trader: name.clone(),
                 review_status: blocks
@@ -164,7 +169,7 @@ impl Command for ReportReview {
                     .map_or("insufficient_closed_positions", |_| "active"),
                 metrics: Groups {
                     overall: totals.overall.into(),
-                    by_symbol: worst(&totals.by_symbol, limit),
+                    by_symbol: worst(&by_symbol, limit),
                     by_side: worst([("LONG", &totals.long), ("SHORT", &totals.short)], limit),
                     by_signal_type: worst(&totals.by_signal_type, limit),
                 },
