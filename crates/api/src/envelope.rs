@@ -12,6 +12,8 @@ use serde_json::{
 use crate::{Spec, registry::family_of};
 
 const SCHEMA_VERSION: &str = "1.0.0";
+/// So many keep a default reply under 8 KB.
+const MOST_SYMBOLS_A_NOTE: usize = 25;
 
 /// Where a reply's facts came from.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -40,6 +42,7 @@ pub struct Evidence {
 pub struct Quality {
     pub code: String,
     pub message: String,
+    /// All that it applies to, if they are 25 or fewer. With none, it may apply to any.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub symbols: Vec<Symbol>,
 }
@@ -88,17 +91,22 @@ impl Notes {
         }
     }
 
-    /// Says a caveat once, with all the symbols that it applies to.
-    pub fn caveat(&mut self, caveat: Caveat, symbol: Option<&Symbol>) {
-        let at =
-            self.quality.iter().position(|note| note.code == caveat.code).unwrap_or_else(|| {
-                let (code, message) = (caveat.code.into(), caveat.message.into());
-                self.quality.push(Quality { code, message, symbols: Vec::new() });
-                self.quality.len() - 1
+    /// Says a caveat once, with all the symbols that it applies to or with none.
+    pub fn caveat(&mut self, Caveat { code, message }: Caveat, symbol: Option<&Symbol>) {
+        let Some(Quality { symbols, .. }) = self.quality.iter_mut().find(|it| it.code == code)
+        else {
+            let symbols = Vec::from_iter(symbol.cloned());
+            return self.quality.push(Quality {
+                code: code.into(),
+                message: message.into(),
+                symbols,
             });
-        let symbols = &mut self.quality[at].symbols;
-        if let Some(symbol) = symbol.filter(|symbol| !symbols.contains(symbol)) {
-            symbols.push(symbol.clone());
+        };
+        match symbol {
+            Some(symbol) if symbols.is_empty() || symbols.contains(symbol) => {}
+            Some(symbol) if symbols.len() < MOST_SYMBOLS_A_NOTE => symbols.push(symbol.clone()),
+            // A list that was cut short would seem to clear the rest.
+            _ => symbols.clear(),
         }
     }
 }

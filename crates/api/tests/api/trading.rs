@@ -79,6 +79,45 @@ fn a_span_without_funding_records_says_so() {
 }
 
 #[test]
+fn funding_that_begins_late_breaks_off_or_ends_early_is_missing_from_then_on() {
+    // The hours of the records, and whether any lack by hours 7, 17 and 30.
+    let cases: [(&[i64], _); 4] = [
+        (&[0, 8, 16, 24, 32], [false, false, false]),
+        (&[9, 17, 25, 33], [true, true, true]),
+        (&[0, 8, 24, 32], [false, true, true]),
+        (&[0, 8, 16], [false, false, true]),
+    ];
+    for (hours, expected) in cases {
+        let home = TestHome::new();
+        let record =
+            |hour: &i64| FundingEvent::new(minute(60 * hour), "0.0001".parse().unwrap(), None);
+        let funding = Vec::from_iter(hours.iter().map(record));
+        home.store("XUSDT", Market::Perp, &minutes(&[[100; 4]; 2000]), &funding);
+        home.operator().ok("floor create", json!({"start": minute(0)}));
+        let lacks = |hour: i64| {
+            home.operator().ok("clock advance", json!({"to": minute(60 * hour)}));
+            caveats(&home.operator().call("floor overview", json!({}))).contains(&"funding_missing")
+        };
+        assert_eq!([7, 17, 30].map(lacks), expected, "{hours:?}");
+    }
+}
+
+#[test]
+fn a_note_names_all_its_symbols_or_none() {
+    for (markets, named) in [(25, Some(25)), (26, None), (27, None)] {
+        let home = TestHome::new();
+        for number in 0..markets {
+            home.store(&format!("S{number}USDT"), Market::Perp, &minutes(&[[100; 4]; 3]), &[]);
+        }
+        home.operator().ok("floor create", json!({"start": minute(1)}));
+        let reply = home.operator().call("floor overview", json!({}));
+        let mut notes = reply["quality"].as_array().unwrap().iter();
+        let note = notes.find(|it| it["code"] == "funding_missing").unwrap();
+        assert_eq!(note["symbols"].as_array().map(Vec::len), named);
+    }
+}
+
+#[test]
 fn the_law_is_hashed_and_a_floor_cannot_be_made_twice() {
     let home = TestHome::with_floor();
     let create =

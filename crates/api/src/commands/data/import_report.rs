@@ -118,9 +118,8 @@ impl Imported {
         if !import.series.is_empty() {
             notes.prices_from(FILE_SOURCE);
         }
-        for (number, one) in import.series.iter().enumerate() {
-            let named = (number < SERIES_LISTED).then_some(&one.key.symbol);
-            all.add(one).for_each(|caveat| notes.caveat(caveat, named));
+        for one in &import.series {
+            all.add(one).for_each(|caveat| notes.caveat(caveat, Some(&one.key.symbol)));
         }
         match &import.series[..] {
             [only] if dry_run => {
