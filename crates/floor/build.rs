@@ -7,9 +7,11 @@ use std::{
     path::Path,
 };
 
-/// This crate, and those whose types its state holds.
-const CRATES: [&str; 9] =
-    ["core", "data", "facts", "feeds", "floor", "monitor", "strategy", "thesis", "traders"];
+/// This crate, those whose types its state holds, and the one that packs it.
+const CRATES: [&str; 10] = [
+    "core", "data", "facts", "feeds", "floor", "journal", "monitor", "strategy", "thesis",
+    "traders",
+];
 
 fn main() -> io::Result<()> {
     let mut hasher = DefaultHasher::new();

@@ -101,13 +101,13 @@ impl Notes {
             notes.caveat(FORKED, None);
         }
         for (id, from) in markets {
-            match view.markets.listing(id) {
-                // A minute is not taken in until its funding is known.
-                listing if listing.history.tape().is_some() => notes.rules_of(listing),
-                listing if listing.lacks_nothing(from..view.now(), LONGEST_FUNDING_GAP) => {
-                    notes.rules_of(listing);
-                }
-                listing => notes.trading_in(listing, &view.data(id)?, from..view.now()),
+            let listing = view.markets.listing(id);
+            // A minute is not taken in until its funding is known.
+            let is_taped = listing.history.tape().is_some();
+            if is_taped || view.lacks_nothing(id, from, LONGEST_FUNDING_GAP)? {
+                notes.rules_of(listing);
+            } else {
+                notes.trading_in(listing, &view.data(id)?, from..view.now());
             }
         }
         Ok(notes)

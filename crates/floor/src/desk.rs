@@ -123,6 +123,11 @@ impl<'a, 'turn> Desk<'a, 'turn> {
         self.state().value(trader, &self.floor.store)
     }
 
+    /// Of every trader, by name.
+    pub fn values(&self) -> Result<Vec<Valuation<'_>>, Fault> {
+        self.state().values(self.state().traders.values(), &self.floor.store)
+    }
+
     /// Records what the signal loop did. It must be its entry's only event.
     pub fn log(&mut self, event: crate::LoopEvent) {
         self.turn.emit(FloorEvent::Loop(event));
@@ -139,15 +144,34 @@ impl<'a, 'turn> Desk<'a, 'turn> {
 }
 
 impl FloorState {
+    /// Looks each price up once, since a floor's overview values thousands of wallets.
+    pub(crate) fn values<'w>(
+        &self,
+        traders: impl ExactSizeIterator<Item = &'w Trader>,
+        store: &Store,
+    ) -> Result<Vec<Valuation<'w>>, Fault> {
+        let (venues, mut values) = (self.venue_data(store)?, Vec::with_capacity(traders.len()));
+        let mut prices = vec![(Time::NEVER, None); self.markets.instruments().len()];
+        for trader in traders {
+            let time = self.settled(trader);
+            for market in trader.wallet.positions().iter().map(|position| position.market) {
+                if prices[market.index()].0 != time {
+                    let data = self.market_data([market], store)?;
+                    let price = self.price(&Engine::new(&data, self.rules()), market, time);
+                    prices[market.index()] = (time, price);
+                }
+            }
+            let price = |market: MarketId| prices[market.index()].1;
+            values.push(trader.wallet.valuation(self.rules_with(&venues), self.now, price)?);
+        }
+        Ok(values)
+    }
+
     pub(crate) fn value<'w>(
         &self,
         trader: &'w Trader,
         store: &Store,
     ) -> Result<Valuation<'w>, Fault> {
-        let markets = self.market_data(trader.busy_markets(), store)?;
-        let engine = Engine::new(&markets, self.rules());
-        let prices = |market| self.price(&engine, market, self.settled(trader));
-        let venues = self.venue_data(store)?;
-        Ok(trader.wallet.valuation(self.rules_with(&venues), self.now, prices)?)
+        Ok(self.values([trader].into_iter(), store)?.remove(0))
     }
 }

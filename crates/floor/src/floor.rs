@@ -78,7 +78,7 @@ pub struct FloorView {
 impl FloorView {
     /// Stored markets that are on no floor, as they were known at `now`.
     pub fn of_stored(store: &Store, listings: Vec<Listing>, now: Time) -> Self {
-        let markets = Arc::new(listings.into());
+        let markets = Arc::new(listings.into_iter().collect());
         Self {
             charter: Arc::default(),
             markets,

@@ -70,7 +70,7 @@ impl FloorState {
         self.hosted.values_mut().for_each(|hosted| hosted.token_id = None);
         if let Some((listings, end)) = history {
             (charter.clock, charter.feed, charter.end) = (ClockKind::Replay, None, *end);
-            self.markets = Arc::new(listings.clone().into());
+            self.markets = Arc::new(listings.iter().cloned().collect());
             (self.feed_lost, self.signal_loop) = (false, LoopLog::default());
         }
     }
@@ -116,7 +116,8 @@ impl Floor {
             history = Some((listings.collect::<Result<_, _>>()?, end));
         } else if view.charter.fork.is_some() && charter_at(&parent, entry)?.feed.is_some() {
             // A fork of a live floor had a feed in its early entries.
-            history = Some((Vec::from((*view.markets).clone()), view.charter.end));
+            let listings = view.markets.ids().map(|id| view.markets.listing(id).clone());
+            history = Some((listings.collect(), view.charter.end));
         }
         let fork = Fork { floor: self.name().clone(), entry, head: last.hash };
         Ok(ForkPlan { parent, forked: Forked { fork, history } })

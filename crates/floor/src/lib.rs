@@ -8,6 +8,7 @@ mod bots;
 mod bundle;
 mod by_market;
 mod charter;
+mod coverage;
 mod custody;
 mod cycles;
 mod daily;

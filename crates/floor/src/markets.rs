@@ -15,7 +15,7 @@ use paperfloor_data::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Columns, Cut, FloorView, Tape, home::some_of};
+use crate::{Columns, Cut, FloorView, Tape, coverage::Coverage, home::some_of};
 
 const NOT_LISTED: Problem = Code::NOT_FOUND
     .problem("This floor has no such market.", "Use one of `symbols`; see `market symbols`.");
@@ -61,8 +61,6 @@ struct Mapped {
     marks: Option<StoredBars>,
     funding_marks: Option<StoredBars>,
     funding: Option<StoredFunding>,
-    /// From the first funding event to the last, and the most milliseconds between two.
-    funded: OnceLock<Option<(Range<Time>, i64)>>,
 }
 
 impl History {
@@ -159,7 +157,6 @@ impl Files {
             marks: bars(self.marks)?,
             funding_marks: bars(self.funding_marks)?,
             funding: self.funding.map(|hash| store.funding(hash)).transpose()?,
-            funded: OnceLock::new(),
         })
     }
 }
@@ -176,25 +173,6 @@ pub struct Listing {
 }
 
 impl Listing {
-    /// Whether it is plain, with no look at any row, that the market has volume and that any funding
-    /// due over `span` comes at least every `gap`. A reply may speak of hundreds of markets.
-    pub fn lacks_nothing(&self, span: Range<Time>, gap: Interval) -> bool {
-        let Kept::Files(files) = &self.history.kept else { return false };
-        let Some(mapped) = files.mapped.get() else { return false };
-        let funded = mapped.funded.get_or_init(|| {
-            let events = mapped.funding.as_ref()?.view();
-            let gaps = events.windows(2).map(|it| it[1].time.millis() - it[0].time.millis());
-            let longest = gaps.max()?;
-            Some((events[0].time..events[events.len() - 1].time, longest))
-        });
-        let is_funded = funded.as_ref().is_some_and(|(all, longest)| {
-            *longest <= gap.millis()
-                && all.start <= span.end.min(span.start + gap)
-                && span.end < all.end + gap
-        });
-        mapped.bars.view().volume.is_some() && (is_funded || self.instrument.market == Market::Spot)
-    }
-
     /// Fixes a selection, storing coarser bars where the interval needs them.
     pub fn pin(store: &Store, selection: &Selection) -> Result<Self, Fault> {
         let at_interval = |series| at_interval(store, series, selection.interval);
@@ -299,9 +277,9 @@ fn at_interval(
 
 /// Indexed by [`MarketId`]. It only ever grows.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(from = "Vec<Listing>", into = "Vec<Listing>")]
+#[serde(from = "Vec<(Listing, Coverage)>", into = "Vec<(Listing, Coverage)>")]
 pub struct Markets {
-    listings: Vec<Listing>,
+    listings: Vec<(Listing, Coverage)>,
     /// The listings' instruments again, side by side as the exchange wants them.
     instruments: Vec<Instrument>,
 }
@@ -309,17 +287,17 @@ pub struct Markets {
 impl Markets {
     pub(crate) fn list(&mut self, listing: Listing) {
         self.instruments.push(listing.instrument.clone());
-        self.listings.push(listing);
+        self.listings.push((listing, Coverage::default()));
     }
 
     pub(crate) fn revise(&mut self, id: MarketId, rules: &Instrument) {
-        let listing = &mut self.listings[id.index()];
+        let (listing, _) = &mut self.listings[id.index()];
         (listing.instrument, listing.assumed_rules) = (rules.clone(), assumes_brackets(rules));
         self.instruments[id.index()] = rules.clone();
     }
 
     pub(crate) fn tape_mut(&mut self, id: MarketId) -> &mut Tape {
-        match &mut self.listings[id.index()].history.kept {
+        match &mut self.listings[id.index()].0.history.kept {
             Kept::Tape(tape) => Arc::make_mut(tape),
             _ => unreachable!("minutes are taken in only for a market with a tape"),
         }
@@ -330,7 +308,11 @@ impl Markets {
     }
 
     pub fn listing(&self, id: MarketId) -> &Listing {
-        &self.listings[id.index()]
+        &self.listings[id.index()].0
+    }
+
+    pub(crate) fn coverage(&self, id: MarketId) -> &Coverage {
+        &self.listings[id.index()].1
     }
 
     pub fn instrument(&self, id: MarketId) -> &Instrument {
@@ -356,13 +338,19 @@ impl Markets {
     }
 }
 
-impl From<Vec<Listing>> for Markets {
-    fn from(listings: Vec<Listing>) -> Self {
-        Self { instruments: listings.iter().map(|it| it.instrument.clone()).collect(), listings }
+impl FromIterator<Listing> for Markets {
+    fn from_iter<I: IntoIterator<Item = Listing>>(listings: I) -> Self {
+        Vec::from_iter(listings.into_iter().map(|it| (it, Coverage::default()))).into()
     }
 }
 
-impl From<Markets> for Vec<Listing> {
+impl From<Vec<(Listing, Coverage)>> for Markets {
+    fn from(listings: Vec<(Listing, Coverage)>) -> Self {
+        Self { instruments: listings.iter().map(|it| it.0.instrument.clone()).collect(), listings }
+    }
+}
+
+impl From<Markets> for Vec<(Listing, Coverage)> {
     fn from(markets: Markets) -> Self {
         markets.listings
     }

@@ -10,8 +10,10 @@ use crate::{
 /// The fewest bytes of entries between two snapshots.
 const SNAPSHOT_EVERY_BYTES: usize = 24 * 1024;
 /// A process that stays open gains nothing from snapshots, so it lets the entries since the last
-/// grow to this many times its size. One that has had to fold them does so only to a fraction.
+/// grow to this many times its size.
 const TAIL_TO_SNAPSHOT: usize = 4;
+/// One that has had to fold them spares the next process, once they are this fraction of its size.
+const SNAPSHOT_TO_FOLDED: usize = 32;
 const DUE: usize = usize::MAX / 2;
 
 pub struct NewEntry<'a> {
@@ -111,6 +113,8 @@ impl<M: Machine> Transaction<M> {
         let mut body = Vec::with_capacity(self.snapshot_bytes + self.snapshot_bytes / 8);
         (self.codec.write)(&self.state, &mut body);
         (self.snapshot_bytes, self.bytes_since_snapshot) = (body.len(), 0);
+        // Unpacking costs less than reading and hashing the whole.
+        let body = lz4_flex::compress_prepend_size(&body);
         self.database.0.put_snapshot(&Snapshot { number, seal: seal::<M>(hash, &body), body })
     }
 
@@ -204,7 +208,7 @@ impl<M: Machine> Transaction<M> {
                 (self.codec.absorb)(&mut self.state, entry, &mut Rows::discarding())
             })?;
         }
-        let long_tail = SNAPSHOT_EVERY_BYTES.max(self.snapshot_bytes / TAIL_TO_SNAPSHOT);
+        let long_tail = SNAPSHOT_EVERY_BYTES.max(self.snapshot_bytes / SNAPSHOT_TO_FOLDED);
         if is_opening && self.bytes_since_snapshot >= long_tail {
             self.bytes_since_snapshot = DUE;
         }
@@ -221,10 +225,11 @@ impl<M: Machine> Transaction<M> {
             return Err(broken_at(self.database.walk(Head::default(), |_| Ok(()))?.number + 1));
         };
         if snapshot.seal == seal::<M>(entry.hash, &snapshot.body)
-            && let Some(state) = (self.codec.read)(&snapshot.body)
+            && let Ok(body) = lz4_flex::decompress_size_prepended(&snapshot.body)
+            && let Some(state) = (self.codec.read)(&body)
         {
             (self.state, self.head) = (state, entry.head());
-            self.snapshot_bytes = snapshot.body.len();
+            self.snapshot_bytes = body.len();
         }
         Ok(())
     }

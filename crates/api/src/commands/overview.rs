@@ -59,8 +59,7 @@ fn total_return(value: &Valuation) -> Option<Rate> {
 
 /// Every wallet's worth, the best return first.
 pub(super) fn ranked<'d>(desk: &'d Desk) -> Result<Vec<(&'d Name, Valuation<'d>)>, Fault> {
-    let valued = desk.state().traders.iter().map(|(name, trader)| Ok((name, desk.value(trader)?)));
-    let mut valued = valued.collect::<Result<Vec<_>, Fault>>()?;
+    let mut valued = Vec::from_iter(desk.state().traders.keys().zip(desk.values()?));
     valued.sort_by_cached_key(|(_, value)| std::cmp::Reverse(total_return(value)));
     Ok(valued)
 }

@@ -52,7 +52,7 @@ impl VenuePlans {
         (catalog, store): (&Catalog, &Store),
         check: impl FnOnce(&[&Symbol]) -> Result<(), Fault>,
     ) -> Result<Vec<VenueListing>, Fault> {
-        let site = Site { charter, markets: listings.to_vec().into(), catalog, store };
+        let site = Site { charter, markets: listings.iter().cloned().collect(), catalog, store };
         let mut drafts = Vec::new();
         site.draft("pools", &self.pools, &mut drafts)?;
         site.draft("lending", &self.lending, &mut drafts)?;
