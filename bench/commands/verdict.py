@@ -47,6 +47,9 @@ NEEDS = {
     "episode create": ("bars",),
     "floor show": ("symbols",),
     "floor create": ("symbols",),
+    # Both go through the data files.
+    "floor remove": ("symbols",),
+    "data clean": ("symbols",),
     "scenario save": ("symbols",),
     "market symbols": ("symbols",),
     "market universe": ("symbols",),

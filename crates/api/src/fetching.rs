@@ -49,7 +49,7 @@ impl Shelf for Keeper<'_> {
 
     fn keep(&self, series: SeriesInfo) -> Result<(), Fault> {
         let replaced = self.home.gateway().beside(self.call, |turn| {
-            let replaced = turn.state().catalog.get(&series.key).map(|old| old.hash);
+            let replaced = turn.state().catalog().get(&series.key).map(|old| old.hash);
             turn.emit(HomeEvent::SeriesStored(Box::new(series)));
             Ok(replaced)
         })?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use paperfloor_core::{
-    Action, Code, Fault, Market, MarketId, Outcome, Problem, Symbol, Time, Valuation,
+    Action, Code, Fault, Market, MarketId, Money, Outcome, Problem, Symbol, Time, Valuation,
 };
 use paperfloor_data::Store;
 use paperfloor_engine::Engine;
@@ -123,9 +123,24 @@ impl<'a, 'turn> Desk<'a, 'turn> {
         self.state().value(trader, &self.floor.store)
     }
 
-    /// Of every trader, by name.
-    pub fn values(&self) -> Result<Vec<Valuation<'_>>, Fault> {
-        self.state().values(self.state().traders.values(), &self.floor.store)
+    /// Every trader's, by name. There may be thousands, so each price is looked up once.
+    pub fn equities(&self) -> Result<Vec<Money>, Fault> {
+        let (state, store) = (self.state(), &self.floor.store);
+        let venues = state.venue_data(store)?;
+        let mut prices = vec![(Time::NEVER, None); state.markets.instruments().len()];
+        let equity = |trader: &Trader| {
+            let (wallet, time) = (&trader.wallet, state.settled(trader));
+            for market in wallet.positions().iter().map(|position| position.market) {
+                if prices[market.index()].0 != time {
+                    let data = [state.markets.listing(market).history.unsettled(market, store)?];
+                    let price = state.price(&Engine::new(&data, state.rules()), market, time);
+                    prices[market.index()] = (time, price);
+                }
+            }
+            let at_venues = wallet.venue_pnl(state.rules_with(&venues), state.now)?;
+            Ok(wallet.equity(|market| prices[market.index()].1)? + at_venues)
+        };
+        state.traders.values().map(equity).collect()
     }
 
     /// Records what the signal loop did. It must be its entry's only event.
@@ -144,34 +159,15 @@ impl<'a, 'turn> Desk<'a, 'turn> {
 }
 
 impl FloorState {
-    /// Looks each price up once, since a floor's overview values thousands of wallets.
-    pub(crate) fn values<'w>(
-        &self,
-        traders: impl ExactSizeIterator<Item = &'w Trader>,
-        store: &Store,
-    ) -> Result<Vec<Valuation<'w>>, Fault> {
-        let (venues, mut values) = (self.venue_data(store)?, Vec::with_capacity(traders.len()));
-        let mut prices = vec![(Time::NEVER, None); self.markets.instruments().len()];
-        for trader in traders {
-            let time = self.settled(trader);
-            for market in trader.wallet.positions().iter().map(|position| position.market) {
-                if prices[market.index()].0 != time {
-                    let data = self.market_data([market], store)?;
-                    let price = self.price(&Engine::new(&data, self.rules()), market, time);
-                    prices[market.index()] = (time, price);
-                }
-            }
-            let price = |market: MarketId| prices[market.index()].1;
-            values.push(trader.wallet.valuation(self.rules_with(&venues), self.now, price)?);
-        }
-        Ok(values)
-    }
-
     pub(crate) fn value<'w>(
         &self,
         trader: &'w Trader,
         store: &Store,
     ) -> Result<Valuation<'w>, Fault> {
-        Ok(self.values([trader].into_iter(), store)?.remove(0))
+        let markets = self.market_data(trader.busy_markets(), store)?;
+        let engine = Engine::new(&markets, self.rules());
+        let prices = |market| self.price(&engine, market, self.settled(trader));
+        let venues = self.venue_data(store)?;
+        Ok(trader.wallet.valuation(self.rules_with(&venues), self.now, prices)?)
     }
 }

@@ -9,7 +9,7 @@ impl Home {
     /// Follows every change to imported bars or to facts, in the same entry, so that the order of
     /// two imports changes no result. Returns the files that may no longer be needed.
     pub fn derive_dividends(&self, turn: &mut Turn<HomeState>) -> Result<Vec<ContentHash>, Fault> {
-        let (catalog, store) = (turn.state().catalog.clone(), self.store());
+        let (catalog, store) = (turn.state().catalog().clone(), self.store());
         // A damaged file is reported by whatever trades on it, and must not bar its own mending.
         let Ok(facts) = turn.state().facts.open(store, Time::NEVER) else { return Ok(Vec::new()) };
         let mut stale: Vec<_> =

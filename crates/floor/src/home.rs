@@ -122,7 +122,7 @@ impl Home {
     }
 
     pub fn catalog(&self) -> Result<Arc<Catalog>, Fault> {
-        self.gateway.peek(|state, _| Ok(state.catalog.clone()))
+        self.gateway.peek(|state, _| Ok(state.catalog().clone()))
     }
 
     /// Deletes those of these files that no series and no pin needs. It comes after the commit that

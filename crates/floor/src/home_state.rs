@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use paperfloor_core::{Code, Fault, Problem, Time};
+use paperfloor_core::{Code, Fault, Lazy, Problem, Time};
 use paperfloor_data::{Catalog, ContentHash, SeriesInfo, SeriesKey, Store};
 use paperfloor_facts::FactFiles;
 use paperfloor_feeds::sheets::Dataset;
@@ -31,7 +31,7 @@ const FILE_GONE: Problem = Code::STORAGE_FAILED.problem(
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct HomeState {
-    pub catalog: Arc<Catalog>,
+    catalog: Lazy<Arc<Catalog>>,
     pub facts: FactFiles,
     pub floors: BTreeSet<Name>,
     pub live_floors: BTreeSet<Name>,
@@ -39,6 +39,12 @@ pub struct HomeState {
     pub sheets: BTreeMap<String, Dataset>,
     pub(crate) tokens_created: u64,
     pub(crate) journals: Journals,
+}
+
+impl HomeState {
+    pub fn catalog(&self) -> &Arc<Catalog> {
+        self.catalog.get()
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -80,10 +86,10 @@ impl State for HomeState {
     fn apply(&mut self, event: &HomeEvent, entry: u64, rows: &mut Rows) {
         match event {
             HomeEvent::SeriesStored(series) => {
-                Arc::make_mut(&mut self.catalog).insert(SeriesInfo::clone(series));
+                Arc::make_mut(self.catalog.get_mut()).insert(SeriesInfo::clone(series));
             }
             HomeEvent::SeriesRemoved(key) => {
-                Arc::make_mut(&mut self.catalog).remove(key);
+                Arc::make_mut(self.catalog.get_mut()).remove(key);
             }
             HomeEvent::FactsStored(files) => self.facts = files.clone(),
             HomeEvent::Pinned { by, hashes } => {
@@ -140,7 +146,7 @@ impl HomeState {
 impl Turn<'_, HomeState> {
     /// Whether the file must stay.
     pub(crate) fn needs(&self, hash: ContentHash) -> Result<bool, Fault> {
-        let listed = self.state().catalog.iter().any(|series| series.hash == hash)
+        let listed = self.state().catalog().iter().any(|series| series.hash == hash)
             || self.state().facts.hashes().contains(&hash);
         Ok(listed || !pinned_by(self.reader(), hash, 1)?.is_empty())
     }

@@ -282,12 +282,22 @@ pub struct Markets {
     listings: Vec<(Listing, Coverage)>,
     /// The listings' instruments again, side by side as the exchange wants them.
     instruments: Vec<Instrument>,
+    /// In order of symbol, and then of market.
+    sorted: Vec<MarketId>,
 }
 
 impl Markets {
     pub(crate) fn list(&mut self, listing: Listing) {
-        self.instruments.push(listing.instrument.clone());
-        self.listings.push((listing, Coverage::default()));
+        self.add(listing, Coverage::default());
+    }
+
+    fn add(&mut self, listing: Listing, coverage: Coverage) {
+        let new = listing.instrument.clone();
+        let goes_before = |old: &Instrument| (&old.symbol, old.market) <= (&new.symbol, new.market);
+        let place = self.sorted.partition_point(|id| goes_before(self.instrument(*id)));
+        self.sorted.insert(place, MarketId(self.listings.len() as u32));
+        self.instruments.push(new);
+        self.listings.push((listing, coverage));
     }
 
     pub(crate) fn revise(&mut self, id: MarketId, rules: &Instrument) {
@@ -325,11 +335,10 @@ impl Markets {
 
     /// With no `market`, the perpetual where there is one, and otherwise spot.
     pub fn find(&self, symbol: &Symbol, market: Option<Market>) -> Result<MarketId, Fault> {
-        let fits = |id: &MarketId| {
-            let instrument = self.instrument(*id);
-            instrument.symbol == *symbol && market.is_none_or(|market| instrument.market == market)
-        };
-        self.ids().filter(fits).min_by_key(|id| self.instrument(*id).market).ok_or_else(|| {
+        let first = self.sorted.partition_point(|id| self.instrument(*id).symbol < *symbol);
+        let rest = self.sorted[first..].iter().copied();
+        let mut own = rest.take_while(|id| self.instrument(*id).symbol == *symbol);
+        own.find(|id| market.is_none_or(|it| self.instrument(*id).market == it)).ok_or_else(|| {
             let symbols: Vec<_> = self.instruments.iter().map(|it| it.symbol.as_str()).collect();
             let field = if symbols.contains(&symbol.as_str()) { "market" } else { "symbol" };
             let meant = nearest(symbol.as_str(), symbols.iter().copied());
@@ -346,7 +355,9 @@ impl FromIterator<Listing> for Markets {
 
 impl From<Vec<(Listing, Coverage)>> for Markets {
     fn from(listings: Vec<(Listing, Coverage)>) -> Self {
-        Self { instruments: listings.iter().map(|it| it.0.instrument.clone()).collect(), listings }
+        let mut markets = Self::default();
+        listings.into_iter().for_each(|(listing, coverage)| markets.add(listing, coverage));
+        markets
     }
 }
 

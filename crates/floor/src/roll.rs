@@ -37,7 +37,7 @@ impl Roll {
         self.0.keys()
     }
 
-    pub fn values(&self) -> impl ExactSizeIterator<Item = &Trader> + Clone {
+    pub fn values(&self) -> impl Iterator<Item = &Trader> + Clone {
         self.0.values().map(Lazy::get)
     }
 

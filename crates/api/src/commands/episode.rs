@@ -80,7 +80,7 @@ impl Command for EpisodeCreate {
         // The arguments name the real symbols, so the home's journal answers, and not the floor's.
         context.on_home(|turn| {
             let selections =
-                Past::select(&turn.state().catalog, &self.symbols, self.market, wanted)?;
+                Past::select(turn.state().catalog(), &self.symbols, self.market, wanted)?;
             let past = Past::open(store, &selections)?;
             let (regime, splits) = (self.regime, past.splits(&turn.state().facts)?);
             let draw = Draw { seed, count: 1, bars, warmup, regime, within, splits };

@@ -106,9 +106,9 @@ impl Command for FloorCreate {
         context.on_home_and_new_floor(|turn| {
             let (mut charter, listings) = match live {
                 Some(terms) => terms,
-                None => self.replay(&turn.state().catalog, context.home.store())?,
+                None => self.replay(turn.state().catalog(), context.home.store())?,
             };
-            let stored = (&*turn.state().catalog, context.home.store());
+            let stored = (&**turn.state().catalog(), context.home.store());
             let known = |venues: &[&Symbol]| check_law(&charter, &listings, venues);
             charter.venues = self.venues.pin((&charter, &listings), stored, known)?;
             if charter.clock == ClockKind::Replay {

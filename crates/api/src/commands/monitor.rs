@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
     Command, Context, Done, Reply, Risk, SeatKind,
-    paging::{MOST_ROWS, rows_to_fetch, take_page},
+    paging::{MOST_ROWS, rows_to_fetch, try_take_page},
     seats,
 };
 
@@ -61,8 +61,7 @@ pub(super) fn page_of_alerts(
         let pending = desk.state().supervision.is_pending(&alert, desk.reader())?;
         Ok((key, ListedAlert { alert, pending }))
     };
-    let rows = newest_rows(context, desk, ALERTS, page)?.into_iter().map(listed);
-    Ok(take_page(rows.collect::<Result<Vec<_>, Fault>>()?, page.0))
+    try_take_page(newest_rows(context, desk, ALERTS, page)?.into_iter().map(listed), page.0)
 }
 
 /// Of the named trader, or else of all.

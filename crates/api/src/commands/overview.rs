@@ -1,14 +1,16 @@
 //! A whole floor at a glance.
 
-use paperfloor_core::{Fault, Money, Rate, Valuation};
-use paperfloor_floor::{Desk, Name, TraderStatus};
+use std::cmp::Reverse;
+
+use paperfloor_core::{Fault, Money, Rate};
+use paperfloor_floor::{Desk, Name, Trader, TraderStatus};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{account::OpenPosition, report::ratio};
 use crate::{
     Command, Context, Done, Notes, Reply, Risk, SeatKind,
-    paging::{MOST_ROWS, take_page},
+    paging::{MOST_ROWS, try_take_page},
     seats,
 };
 
@@ -53,15 +55,21 @@ struct Glance {
     positions: Vec<OpenPosition>,
 }
 
-fn total_return(value: &Valuation) -> Option<Rate> {
-    ratio((value.equity - value.deposits).units(), value.deposits.units())
+fn total_return(equity: Money, deposits: Money) -> Option<Rate> {
+    ratio((equity - deposits).units(), deposits.units())
 }
 
-/// Every wallet's worth, the best return first.
-pub(super) fn ranked<'d>(desk: &'d Desk) -> Result<Vec<(&'d Name, Valuation<'d>)>, Fault> {
-    let mut valued = Vec::from_iter(desk.state().traders.keys().zip(desk.values()?));
-    valued.sort_by_cached_key(|(_, value)| std::cmp::Reverse(total_return(value)));
-    Ok(valued)
+/// The traders, the best return first.
+pub(super) fn ranked<'d>(
+    desk: &'d Desk,
+) -> Result<impl Iterator<Item = (&'d Name, &'d Trader)>, Fault> {
+    let with_return = |((name, trader), equity): ((_, &'d Trader), _)| {
+        (Reverse(total_return(equity, trader.wallet.deposits())), (name, trader))
+    };
+    let mut all =
+        Vec::from_iter(desk.state().traders.iter().zip(desk.equities()?).map(with_return));
+    all.sort_by_key(|it| it.0);
+    Ok(all.into_iter().map(|it| it.1))
 }
 
 impl Command for FloorOverview {
@@ -73,28 +81,28 @@ impl Command for FloorOverview {
     fn run(self, context: &Context) -> Result<Done<Overview>, Fault> {
         context.on_floor(|desk| {
             let state = desk.state();
-            let glance = |(name, value): (&Name, Valuation)| {
-                let trader = &state.traders[name];
-                let score = trader.totals.overall;
+            let glance = |(name, trader): (&Name, &Trader)| -> Result<_, Fault> {
+                let (value, score) = (desk.value(trader)?, trader.totals.overall);
                 let open = |position| OpenPosition::new(position, &state.markets);
-                Glance {
+                Ok(Glance {
                     trader: name.clone(),
                     kind: state.kind_of(name),
                     status: trader.status,
                     reason: trader.reason.clone(),
                     equity: value.equity,
                     deposits: value.deposits,
-                    total_return: total_return(&value),
+                    total_return: total_return(value.equity, value.deposits),
                     unrealized_pnl: value.unrealized_pnl,
                     fees: value.fees,
                     funding: value.funding,
                     closed_trades: score.trades,
                     win_rate: ratio(score.wins.into(), score.trades.into()),
                     positions: value.positions.iter().map(open).collect(),
-                }
+                })
             };
             let rest = (1_u32..).zip(ranked(desk)?).skip(self.cursor.unwrap_or(0) as usize);
-            let (traders, next) = take_page(rest.map(|(n, it)| (n, glance(it))), self.limit);
+            let (traders, next) =
+                try_take_page(rest.map(|(n, it)| Ok((n, glance(it)?))), self.limit)?;
             let overview = Overview { entries: desk.head().number, traders };
             Ok(Reply::new(overview).paged(next).noted(Notes::of_floor(&desk.view())?))
         })

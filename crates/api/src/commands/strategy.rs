@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::{backtest::Tested, trader::DEFAULT_CASH};
 use crate::{
     Caveat, Command, Context, Done, Notes, Reply, Risk, SeatKind,
-    paging::{MOST_ROWS, rows_to_fetch, take_page},
+    paging::{MOST_ROWS, rows_to_fetch, try_take_page},
     seats,
 };
 
@@ -336,8 +336,7 @@ impl Command for StrategyList {
             let shown = shown.filter(|(_, trader)| trader.strategy.is_some());
             let row = |trader: (&Name, _)| Ok((trader.0.clone(), started(desk, trader)?));
             let rows = shown.take(rows_to_fetch(self.limit)).map(row);
-            let (strategies, next) =
-                take_page(rows.collect::<Result<Vec<_>, Fault>>()?, self.limit);
+            let (strategies, next) = try_take_page(rows, self.limit)?;
             let notes = Notes::of_floor(&desk.view())?;
             Ok(Reply::new(Strategies { strategies }).paged(next).noted(notes))
         })

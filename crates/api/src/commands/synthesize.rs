@@ -68,7 +68,7 @@ impl Command for DataSynthesize {
         let mut replaced = Vec::new();
         let done = context.on_home(|turn| {
             for series in [bars, funding] {
-                replaced.extend(turn.state().catalog.get(&series.key).map(|old| old.hash));
+                replaced.extend(turn.state().catalog().get(&series.key).map(|old| old.hash));
                 turn.emit(HomeEvent::SeriesStored(Box::new(series)));
             }
             let mut notes = Notes::default();

@@ -136,7 +136,7 @@ impl<'a> Venue<'a> {
 
     /// The venue without the rows that come after `now`.
     pub fn known_at(self, now: Time) -> Self {
-        Self { rows: &self.rows[..self.rows.partition_point(|row| row.time <= now)], ..self }
+        Self { rows: &self.rows[..rows_by(self.rows, now)], ..self }
     }
 
     /// The last row known at `now`.
@@ -156,7 +156,42 @@ impl<'a> Venue<'a> {
     }
 }
 
+/// How many of the rising `rows` have come by `time`.
+fn rows_by(rows: &[VenueRow], time: Time) -> usize {
+    let has_come = |row: &VenueRow| row.time <= time;
+    match rows {
+        [.., last] if has_come(last) => return rows.len(),
+        // Most come evenly, so a guess spares a search's cache misses. A sim makes thousands.
+        [first, second, ..] if has_come(first) => {
+            let since_first = |time: Time| time.millis().abs_diff(first.time.millis()) as usize;
+            let last_come =
+                (since_first(time) / since_first(second.time).max(1)).min(rows.len() - 2);
+            if has_come(&rows[last_come]) && !has_come(&rows[last_come + 1]) {
+                return last_come + 1;
+            }
+        }
+        _ => {}
+    }
+    rows.partition_point(has_come)
+}
+
 /// 1 less a fraction, in units.
 fn rest_of(fraction: Rate) -> i128 {
     ONE - i128::from(fraction.units())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rows_are_counted_however_they_are_spaced() {
+        let spacings: [&[i64]; 6] =
+            [&[], &[3], &[2, 5, 8, 11], &[2, 2, 5, 5, 9], &[1, 9, 10, 11], &[1, 2, 3, 12]];
+        for (times, now) in spacings.iter().flat_map(|it| (0..14).map(move |now| (it, now))) {
+            let row = |&time| VenueRow { time: Time::from_millis(time), ..VenueRow::default() };
+            let counted = rows_by(&Vec::from_iter(times.iter().map(row)), Time::from_millis(now));
+            assert_eq!(counted, times.iter().filter(|&&it| it <= now).count(), "{times:?} {now}");
+        }
+    }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     Holding, INDEX_ONE, ONE, Venue, VenueKind, VenueRow, VenueState, Verb, YEAR,
     dealer::{Dealer, Draft, Sizing, TOO_THIN},
-    rest_of,
+    rest_of, rows_by,
 };
 use crate::{
     Fault, Interval, Money, Overflow, Price, Quantity, Rate, Round, Time,
@@ -172,7 +172,7 @@ impl Pool {
     ) -> Result<Vec<VenueRow>, Overflow> {
         let (mut rows, mut index) = (Vec::new(), 0);
         for (time, price) in closes {
-            let known = records[..records.partition_point(|row| row.time <= time)].last();
+            let known = records[..rows_by(records, time)].last();
             if let Some(record) = known {
                 let rate = if time < record.time + max_age { record.rate } else { Rate::ZERO };
                 index += earned_over(interval, rate.units().into(), price)?;
@@ -190,7 +190,7 @@ impl Dealer for Pool {
 
     fn state(&self, venue: &Venue, row: &VenueRow, _: Time) -> Result<VenueState, Overflow> {
         let known = venue.rows;
-        let week = known.partition_point(|earlier| earlier.time < row.time - Interval::WEEK);
+        let week = rows_by(known, Time::from_millis((row.time - Interval::WEEK).millis() - 1));
         let (first, reserves) = (&known[week], Pair::reserves(row)?);
         let share = scaled(row.index - first.index, ONE, unit_worth(row.price), Round::Down)?;
         let span = (row.time.millis() - first.time.millis()).max(1);

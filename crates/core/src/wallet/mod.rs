@@ -73,6 +73,10 @@ pub struct Wallet {
 }
 
 impl Wallet {
+    pub fn deposits(&self) -> Money {
+        self.deposits
+    }
+
     /// Equity less unrealized profit.
     #[inline]
     pub fn balance(&self) -> Money {

@@ -17,7 +17,7 @@ pub use self::{next::ArenaNext, show::ArenaShow, standings::FloorStandings};
 use crate::{
     Command, Context, Done, Reply, Risk, Scope, SeatKind,
     arena::catch_up,
-    paging::{MOST_ROWS, rows_to_fetch, take_page},
+    paging::{MOST_ROWS, rows_to_fetch, take_page, try_take_page},
     seats,
 };
 
@@ -101,7 +101,7 @@ impl Command for ArenaList {
         let rest =
             Arena::all(&reader)?.into_iter().filter(|it| Some(&it.name) > self.cursor.as_ref());
         let rows = rest.take(rows_to_fetch(self.limit)).map(row);
-        let (arenas, next) = take_page(rows.collect::<Result<Vec<_>, Fault>>()?, self.limit);
+        let (arenas, next) = try_take_page(rows, self.limit)?;
         context.answer(Reply::new(Arenas { arenas }).paged(next))
     }
 }

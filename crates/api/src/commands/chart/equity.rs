@@ -57,13 +57,12 @@ impl Command for ChartEquity {
         context.on_floor(|desk| {
             let (view, times) = (desk.view(), self.times(desk)?);
             let traders = match context.named_trader() {
-                Some(_) => {
-                    desk.trader().and_then(|(name, it)| Ok(vec![(name, desk.value(it)?)]))?
-                }
-                None => ranked(desk)?,
+                Some(_) => vec![desk.trader()?],
+                None => ranked(desk)?.take(self.limit.unwrap_or(DEFAULT_CURVES)).collect(),
             };
             let mut curves = Vec::new();
-            for (name, value) in traders.into_iter().take(self.limit.unwrap_or(DEFAULT_CURVES)) {
+            for (name, trader) in traders {
+                let value = desk.value(trader)?;
                 let mut equity_curve = view.equity_at(&times, name, desk.reader())?;
                 // On a live floor the wallet knows a newer price than the last close.
                 if let Some(last) = equity_curve.last_mut().filter(|last| last.0 == view.now()) {

@@ -103,7 +103,7 @@ impl Command for DataImport {
         let done = context.on_home(|turn| {
             // The slow work was done outside the lock. Another call may have cut in meanwhile, and
             // even deleted a file that was being joined; then the work is done again.
-            let catalog = turn.state().catalog.clone();
+            let catalog = turn.state().catalog().clone();
             let stands = |(series, one): (&ImportedSeries, &Staged)| {
                 catalog.get(&series.key) == one.before.as_ref()
                     && one.after.as_ref().is_none_or(|after| store.path(after.hash).exists())

@@ -47,7 +47,7 @@ impl Command for DataRemove {
         let mut hashes = Vec::new();
         let done = context.on_home(|turn| {
             let mut removed = Vec::new();
-            for series in self.filter.find(&turn.state().catalog, &self.symbol)? {
+            for series in self.filter.find(turn.state().catalog(), &self.symbol)? {
                 let kept_for = pinned_by(turn.reader(), series.hash, PINS_NAMED)?;
                 let (coverage, source) = (Coverage::of(&series), series.key.source.clone());
                 removed.push(Removed { coverage, source, kept_for });

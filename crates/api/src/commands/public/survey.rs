@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     Reply,
-    paging::{MOST_ROWS, rows_to_fetch, take_page},
+    paging::{MOST_ROWS, rows_to_fetch, try_take_page},
 };
 
 const BATCHED: [Family; 3] = [Family::BookTicker, Family::DayTicker, Family::PremiumIndex];
@@ -263,7 +263,7 @@ impl MarketUniverse {
         };
         let rest = (1..).zip(found).skip(self.cursor.unwrap_or(0) as usize);
         let members = rest.take(rows_to_fetch(self.limit)).map(member);
-        let (symbols, next) = take_page(members.collect::<Result<Vec<_>, Fault>>()?, self.limit);
+        let (symbols, next) = try_take_page(members, self.limit)?;
         Ok((Universe { count, symbols }, next))
     }
 }
