@@ -84,15 +84,21 @@ def python(home: Home) -> Iterator[Interface]:
     os.environ.clear()
     os.environ.update(ENVIRONMENT | {"PAPERFLOOR_BINARY": str(home.binary.resolve())})
     sys.path.insert(0, str(ROOT / "python"))
-    from paperfloor import Client
+    from paperfloor import Client, PaperfloorError
 
     def children() -> set[str]:
         return set(Path(f"/proc/self/task/{os.getpid()}/children").read_text().split())
 
+    def send(command: str, arguments: Json) -> Json:
+        try:
+            return client.call(command, arguments).envelope
+        except PaperfloorError as refusal:
+            return refusal.envelope
+
     before = children()
     with Client(home.folder) as client:
         [pid] = children() - before
-        yield metered(int(pid), lambda *call: client.call(*call).envelope)
+        yield metered(int(pid), send)
 
 
 @contextmanager
