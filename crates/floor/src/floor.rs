@@ -36,6 +36,11 @@ impl Floor {
         &self.gateway
     }
 
+    /// Whether a call has found that it is removed or replaced.
+    pub fn is_retired(&self) -> bool {
+        self.gateway.journal.is_retired()
+    }
+
     /// Read once, since it never changes. `None` before the floor's first entry.
     pub fn charter(&self) -> Result<Option<&Charter>, Fault> {
         if self.charter.get().is_none() {

@@ -163,7 +163,7 @@ impl Home {
     pub fn floor(&self, name: Option<&Name>) -> Result<Arc<Floor>, Fault> {
         let opened = |name: &Name| {
             let floor = self.floors.lock().get(name).cloned()?;
-            if floor.gateway().journal.is_retired() {
+            if floor.is_retired() {
                 self.close_floor(name);
                 return None;
             }

@@ -10,6 +10,7 @@ use std::{
 use paperfloor_core::{Fault, Interval, Market, Symbol, Time};
 use paperfloor_feeds::Watcher;
 use paperfloor_floor::{Floor, Name, Trader};
+use parking_lot::Mutex;
 
 use super::CatchUp;
 use crate::{Control, Service};
@@ -21,27 +22,31 @@ pub struct Keeper {
 }
 
 impl Keeper {
-    /// `report` is told when a floor's data goes stale, with the cause, and when it is back.
+    /// `report` is told when a floor's data goes stale, with the cause, and when it is back or the
+    /// floor is gone.
     pub fn start(
         service: Arc<Service>,
         report: impl Fn(&Name, Option<&Fault>) + Send + Sync + 'static,
     ) -> Self {
-        let (control, report) = (Control::default(), Arc::new(report));
+        let control = Control::default();
+        let stale = Arc::new(StaleFloors { names: Mutex::default(), report: Box::new(report) });
         let keeper = Self { control: control.clone() };
         thread::spawn(move || {
             let mut threads: BTreeMap<Name, JoinHandle<()>> = BTreeMap::new();
             while !control.is_cancelled() {
                 threads.retain(|_, thread| !thread.is_finished());
                 let names = service.home().and_then(|home| home.live_floor_names());
+                if let Ok(names) = &names {
+                    stale.forget_all_but(names);
+                }
                 for name in names.unwrap_or_default() {
-                    let (service, control, report) =
-                        (service.clone(), control.clone(), report.clone());
+                    let (service, control, stale) =
+                        (service.clone(), control.clone(), stale.clone());
                     threads.entry(name.clone()).or_insert_with(|| {
                         thread::spawn(move || {
-                            let report = |trouble: Option<&Fault>| report(&name, trouble);
-                            let failed = keep(&service, &name, &control, report).err();
+                            let failed = keep(&service, &name, &control, &stale).err();
                             if let Some(fault) = failed.filter(|_| !control.is_cancelled()) {
-                                report(Some(&fault));
+                                stale.note(&name, Some(&fault));
                                 thread::sleep(timeout(&service) * 6);
                             }
                         })
@@ -60,6 +65,34 @@ impl Drop for Keeper {
     }
 }
 
+type Report = dyn Fn(&Name, Option<&Fault>) + Send + Sync;
+
+/// It outlives each floor's thread, which a failure ends.
+struct StaleFloors {
+    names: Mutex<BTreeSet<Name>>,
+    report: Box<Report>,
+}
+
+impl StaleFloors {
+    fn has(&self, name: &Name) -> bool {
+        self.names.lock().contains(name)
+    }
+
+    fn note(&self, name: &Name, trouble: Option<&Fault>) {
+        let mut names = self.names.lock();
+        let is_news =
+            if trouble.is_some() { names.insert(name.clone()) } else { names.remove(name) };
+        if is_news {
+            (self.report)(name, trouble);
+        }
+    }
+
+    fn forget_all_but(&self, live: &[Name]) {
+        let mut names = self.names.lock();
+        names.extract_if(.., |it| !live.contains(it)).for_each(|it| (self.report)(&it, None));
+    }
+}
+
 /// Every pause is a fraction or a multiple of the network's timeout, ten seconds by default.
 fn timeout(service: &Service) -> Duration {
     let guard = service.home().and_then(|home| home.guard());
@@ -70,16 +103,28 @@ fn keep(
     service: &Service,
     name: &Name,
     control: &Control,
-    report: impl Fn(Option<&Fault>),
+    stale: &StaleFloors,
+) -> Result<(), Fault> {
+    let floor = service.home()?.floor(Some(name))?;
+    // One that was removed or replaced has not failed.
+    follow(service, &floor, control, stale)
+        .or_else(|fault| if floor.is_retired() { Ok(()) } else { Err(fault) })
+}
+
+fn follow(
+    service: &Service,
+    floor: &Floor,
+    control: &Control,
+    stale: &StaleFloors,
 ) -> Result<(), Fault> {
     let (home, timeout) = (service.home()?, timeout(service));
-    let (floor, guard) = (home.floor(Some(name))?, home.guard()?);
+    let guard = home.guard()?;
     let Some(venue) = floor.charter()?.and_then(|charter| charter.venue()) else { return Ok(()) };
     let (alarm, alarms) = mpsc::channel();
     let (mut watched, mut watchers) = (BTreeMap::new(), Vec::new());
-    let (mut last_try, mut has_tried, mut troubled) = (Instant::now(), false, false);
+    let (mut last_try, mut has_tried) = (Instant::now(), false);
     while !control.is_cancelled() {
-        let (followed, current, clock) = standing(&floor)?;
+        let (followed, current, clock) = standing(floor)?;
         if followed != watched {
             watchers.clear();
             for (&market, symbols) in &followed {
@@ -96,16 +141,14 @@ fn keep(
         // An idle floor's clock must still pass midnight, or its daily report would never fall due.
         let new_day = clock.floor(Interval::DAY) < service.live.now().floor(Interval::DAY);
         let due = match watched.is_empty() {
-            true => new_day && (overdue || !has_tried),
+            true => (new_day || stale.has(floor.name())) && (overdue || !has_tried),
             false => rang || overdue,
         };
         if due {
-            let (live, floor) = (&service.live, &*floor);
+            let live = &service.live;
             let contact = CatchUp { live, home, floor, control, exactly: false }.run()?;
             (last_try, has_tried) = (Instant::now(), true);
-            if std::mem::replace(&mut troubled, contact.trouble.is_some()) != troubled {
-                report(contact.trouble.as_ref());
-            }
+            stale.note(floor.name(), contact.trouble.as_ref());
         }
     }
     Ok(())

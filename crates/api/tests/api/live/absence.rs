@@ -251,3 +251,30 @@ fn the_keeper_settles_a_stop_with_no_call_whether_the_stream_works_or_not() {
         assert!(settled, "{:?}", reported.try_iter().collect::<Vec<_>>());
     }
 }
+
+#[test]
+fn a_floor_that_is_removed_or_replaced_is_not_left_stale() {
+    for is_replaced in [false, true] {
+        let world = World::impatient([flat("ETHUSDT", &[])], Duration::from_millis(500));
+        let world = world.open(json!({}));
+        world.buy("ETHUSDT", 990);
+        let (operator, backup) = (world.home.operator(), world.home.folder().join("backup"));
+        operator.ok("floor backup", json!({"path": backup}));
+        world.exchange.fail("/klines", paperfloor_testkit::standin::Trouble::CutBody, usize::MAX);
+        world.set_time("05:05:20");
+        let (reports, reported) = mpsc::channel();
+        let _keeper = Keeper::start(world.process().into(), move |_, trouble| {
+            _ = reports.send(trouble.is_some())
+        });
+        let is_stale = || reported.recv_timeout(Duration::from_secs(60)).unwrap();
+        assert!(is_stale());
+        if is_replaced {
+            operator.ok("floor restore", json!({"path": backup, "replace": true}));
+            world.exchange.heal();
+            world.set_time("05:07:20");
+        } else {
+            operator.ok("floor remove", json!({"floor": "main"}));
+        }
+        assert!(!is_stale());
+    }
+}

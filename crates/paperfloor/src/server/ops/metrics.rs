@@ -2,13 +2,10 @@
 //! number of series is bounded and a scrape tells nothing of any one trader.
 
 use std::{
-    collections::BTreeSet,
     fs,
     time::{Duration, UNIX_EPOCH},
 };
 
-use paperfloor_api::Name;
-use parking_lot::Mutex;
 use prometheus_client::{
     encoding::text::encode,
     metrics::{
@@ -30,8 +27,7 @@ pub struct Metrics {
     responses: Family<[(&'static str, u16); 1], Counter>,
     pub running: Gauge,
     pub waiting: Gauge,
-    stale: Gauge,
-    stale_floors: Mutex<BTreeSet<Name>>,
+    pub stale: Gauge,
     memory: Gauge,
 }
 
@@ -63,7 +59,6 @@ impl Metrics {
             running: Gauge::default(),
             waiting: Gauge::default(),
             stale: Gauge::default(),
-            stale_floors: Mutex::default(),
             memory: Gauge::default(),
         };
         let started: Gauge = Gauge::default();
@@ -91,12 +86,6 @@ impl Metrics {
 
     pub fn count_response(&self, status: u16) {
         self.responses.get_or_create(&[("status", status)]).inc();
-    }
-
-    pub fn set_stale(&self, floor: &Name, is_stale: bool) {
-        let mut floors = self.stale_floors.lock();
-        _ = if is_stale { floors.insert(floor.clone()) } else { floors.remove(floor) };
-        self.stale.set(floors.len() as i64);
     }
 
     /// In the OpenMetrics text format.

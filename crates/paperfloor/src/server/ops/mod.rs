@@ -66,12 +66,12 @@ impl Operations {
         }
     }
 
-    /// Tells of a live floor whose data has gone stale, or is back.
+    /// Tells of a live floor whose data has gone stale, or is so no longer.
     pub fn report_feed(&self, floor: &Name, trouble: Option<&Fault>) {
-        self.metrics.set_stale(floor, trouble.is_some());
+        self.metrics.stale.inc_by(if trouble.is_some() { 1 } else { -1 });
         match trouble.map(|fault| fault.code().name) {
             Some(code) => tracing::warn!(%floor, code, "floor is stale"),
-            None => tracing::info!(%floor, "floor is current"),
+            None => tracing::info!(%floor, "floor is no longer stale"),
         }
     }
 
