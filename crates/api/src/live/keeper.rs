@@ -106,7 +106,8 @@ fn keep(
     stale: &StaleFloors,
 ) -> Result<(), Fault> {
     let floor = service.home()?.floor(Some(name))?;
-    // One that was removed or replaced has not failed.
+    // Retired from the first, it is left by a removal that was cut short, and that is a failure.
+    standing(&floor)?;
     follow(service, &floor, control, stale)
         .or_else(|fault| if floor.is_retired() { Ok(()) } else { Err(fault) })
 }

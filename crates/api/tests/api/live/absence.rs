@@ -278,3 +278,15 @@ fn a_floor_that_is_removed_or_replaced_is_not_left_stale() {
         assert!(!is_stale());
     }
 }
+
+#[test]
+fn a_floor_whose_removal_was_cut_short_is_stale() {
+    let world = World::new([flat("ETHUSDT", &[])]).open(json!({}));
+    let journal = world.home.service.home().unwrap().shelf().floor("main");
+    journal.lock().unwrap().retire().unwrap();
+    let (reports, reported) = mpsc::channel();
+    let _keeper = Keeper::start(world.process().into(), move |_, trouble| {
+        _ = reports.send(trouble.map(|fault| fault.code().name))
+    });
+    assert_eq!(reported.recv_timeout(Duration::from_secs(60)), Ok(Some("storage_failed")));
+}
