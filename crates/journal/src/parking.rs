@@ -21,9 +21,13 @@ use crate::{
 };
 
 /// A commit of fewer entries files everything, so a quiet journal has nothing parked.
-const CROWD: usize = 8;
-/// Bounds the memory, and the pause when they are filed.
+pub(crate) const CROWD: usize = 8;
+/// Except so many just after a crowd: its first callers to come back get a commit to themselves.
+pub(crate) const LULL_COMMITS: usize = 16;
+/// Bounds what another process must unpack, and the pause when they are filed.
 pub(crate) const MOST_PARKED_ROWS: usize = 16_384;
+/// Bounds the memory. With room to spare, the commit that fills the lot files once, at its end.
+pub(crate) const MOST_HELD_ROWS: usize = 2 * MOST_PARKED_ROWS;
 
 pub(crate) struct Parking {
     tables: Box<dyn Parcels>,
@@ -42,8 +46,29 @@ struct Lot {
     new_entries: usize,
     newest_entry: i64,
     has_written: bool,
-    /// The open transaction has written more rows than can be parked, so it files all of them.
+    /// The open transaction has written more rows than can be held, so it files all of them.
     has_overflowed: bool,
+    lull_commits_left: usize,
+}
+
+impl Lot {
+    fn is_crowded(&self) -> bool {
+        // A parcel needs an entry for its number.
+        self.new_entries >= CROWD || self.new_entries > 0 && self.lull_commits_left > 0
+    }
+
+    fn has_room(&self) -> bool {
+        !self.has_overflowed && self.rows.len() <= MOST_PARKED_ROWS
+    }
+
+    fn note_commit(&mut self) {
+        self.lull_commits_left = match self.new_entries {
+            0 => self.lull_commits_left,
+            1..CROWD => self.lull_commits_left.saturating_sub(1),
+            CROWD.. => LULL_COMMITS,
+        };
+        (self.new_entries, self.has_written, self.has_overflowed) = (0, false, false);
+    }
 }
 
 impl Parking {
@@ -169,7 +194,7 @@ impl Tables for Parking {
     fn put_rows(&self, rows: Vec<(RowKey, Vec<u8>)>) -> Result<(), Fault> {
         let mut lot = self.lot()?;
         lot.has_written = true;
-        let overflows = lot.rows.len() + rows.len() > MOST_PARKED_ROWS;
+        let overflows = lot.rows.len() + rows.len() > MOST_HELD_ROWS;
         lot.has_overflowed |= overflows;
         for (row, body) in rows {
             if !lot.has_overflowed {
@@ -188,15 +213,16 @@ impl Tables for Parking {
     }
 
     fn commit(&self) -> Result<(), Fault> {
-        let Lot { new_entries, has_written, has_overflowed, .. } = *self.lot.borrow();
-        if new_entries >= CROWD && !has_overflowed {
+        let lot = self.lot.borrow();
+        let (parks, has_written) = (lot.is_crowded() && lot.has_room(), lot.has_written);
+        drop(lot);
+        if parks {
             self.park()?;
         } else if has_written {
             self.file()?;
         }
         self.tables.commit()?;
-        let mut lot = self.lot.borrow_mut();
-        (lot.new_entries, lot.has_written, lot.has_overflowed) = (0, false, false);
+        self.lot.borrow_mut().note_commit();
         Ok(())
     }
 

@@ -7,7 +7,10 @@ use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
-use crate::{parking::MOST_PARKED_ROWS, *};
+use crate::{
+    parking::{CROWD, LULL_COMMITS, MOST_HELD_ROWS, MOST_PARKED_ROWS},
+    *,
+};
 
 /// Sums the numbers that its entries hold, and indexes each running total.
 #[derive(Default, Serialize, Deserialize)]
@@ -319,6 +322,38 @@ fn first_calls_at_once_agree_on_a_back_end() {
     }
 }
 
+/// Commits `entries` of `rows` new rows each, and returns how many parcels are then stored.
+fn parcels_after(bench: &Bench, journal: &Journal<Sum>, entries: usize, rows: usize) -> usize {
+    let append = |it: &mut Transaction<Sum>| {
+        let (mut new, owner) = (Rows::default(), it.head().number.to_string());
+        (0..rows).for_each(|key| new.put("word", &owner, &key.to_string(), &0));
+        it.append(NewEntry { body: b"0", rows: new, wall_time: Time::default(), transport: "" })
+    };
+    journal.transact(Durability::Written, |it| (0..entries).try_for_each(|_| append(it))).unwrap();
+    let count = bench.file().query_row("SELECT count(*) FROM parcels", [], |row| row.get(0));
+    count.map(|count: u32| count as usize).unwrap()
+}
+
+#[test]
+fn parcels_outlast_a_lull_but_not_a_calm() {
+    let bench = Bench::on(None);
+    let journal = bench.open();
+    let commit = |entries| parcels_after(&bench, &journal, entries, 1);
+    assert_eq!([1, CROWD, 1, 0, CROWD].map(commit), [0, 1, 2, 2, 3]);
+    for lone in 1..=LULL_COMMITS {
+        assert_eq!(commit(1), 3 + lone);
+    }
+    assert_eq!([1, 1].map(commit), [0, 0]);
+}
+
+#[test]
+fn a_full_lot_is_filed_even_in_a_crowd() {
+    let bench = Bench::on(None);
+    let journal = bench.open();
+    assert_eq!(parcels_after(&bench, &journal, CROWD, MOST_PARKED_ROWS / CROWD), 1);
+    assert_eq!(parcels_after(&bench, &journal, CROWD, 1), 0);
+}
+
 /// Two processes write, delete and give up, in commits of every size. A map says what is right.
 #[test]
 fn parked_rows_read_as_filed_ones_do() {
@@ -338,7 +373,11 @@ fn parked_rows_read_as_filed_ones_do() {
                     changed.insert(key.clone(), round);
                 }
                 rows.put("word", "b", &key, &0);
-                let overflow = if (round, entry) == (30, 0) { MOST_PARKED_ROWS } else { 0 };
+                let overflow = match (round, entry) {
+                    (20, 0) => MOST_PARKED_ROWS,
+                    (40, 0) => MOST_HELD_ROWS,
+                    _ => 0,
+                };
                 (0..overflow).for_each(|filler| rows.put("filler", "", &filler.to_string(), &0));
                 it.append(NewEntry {
                     body: b"0",
