@@ -20,11 +20,11 @@ use crate::{
     tables::{Parcels, Snapshot, Status, Tables, Visit},
 };
 
-/// A commit of fewer entries files everything, so a quiet journal has nothing parked.
+/// The fewest entries whose commit is worth parking.
 pub(crate) const CROWD: usize = 8;
-/// Except so many just after a crowd: its first callers to come back get a commit to themselves.
+/// So many small commits after a crowd still park, since its first callers to return commit alone.
 pub(crate) const LULL_COMMITS: usize = 16;
-/// Bounds what another process must unpack, and the pause when they are filed.
+/// Every other process must unpack them, and the floor pauses when they are filed.
 pub(crate) const MOST_PARKED_ROWS: usize = 16_384;
 /// Bounds the memory. With room to spare, the commit that fills the lot files once, at its end.
 pub(crate) const MOST_HELD_ROWS: usize = 2 * MOST_PARKED_ROWS;
@@ -52,7 +52,7 @@ struct Lot {
 }
 
 impl Lot {
-    fn is_crowded(&self) -> bool {
+    fn may_park(&self) -> bool {
         // A parcel needs an entry for its number.
         self.new_entries >= CROWD || self.new_entries > 0 && self.lull_commits_left > 0
     }
@@ -214,7 +214,7 @@ impl Tables for Parking {
 
     fn commit(&self) -> Result<(), Fault> {
         let lot = self.lot.borrow();
-        let (parks, has_written) = (lot.is_crowded() && lot.has_room(), lot.has_written);
+        let (parks, has_written) = (lot.may_park() && lot.has_room(), lot.has_written);
         drop(lot);
         if parks {
             self.park()?;
@@ -231,6 +231,10 @@ impl Tables for Parking {
             self.lot.take();
         }
         self.tables.roll_back();
+    }
+
+    fn drop_cached(&self) {
+        self.lot.take();
     }
 
     fn set_durability(&self, durability: Durability) -> Result<(), Fault> {

@@ -54,6 +54,8 @@ pub(crate) trait Tables: Send {
     fn begin_writing(&self) -> Result<(), Fault>;
     fn commit(&self) -> Result<(), Fault>;
     fn roll_back(&self);
+    /// For when the database may have been set back. The open transaction must not be committed.
+    fn drop_cached(&self) {}
 
     /// Fails with [`RETIRED`] where the journal is.
     fn status(&self) -> Result<Status, Fault>;

@@ -1,16 +1,13 @@
-use std::{collections::BTreeMap, thread};
+use std::thread;
 
 use paperfloor_core::{Code, Fault, Time};
-use rand::{RngExt, SeedableRng};
-use rand_chacha::ChaCha8Rng;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
-use crate::{
-    parking::{CROWD, LULL_COMMITS, MOST_HELD_ROWS, MOST_PARKED_ROWS},
-    *,
-};
+use crate::*;
+
+mod parking;
 
 /// Sums the numbers that its entries hold, and indexes each running total.
 #[derive(Default, Serialize, Deserialize)]
@@ -319,89 +316,5 @@ fn first_calls_at_once_agree_on_a_back_end() {
             scope.spawn(|| Shelf::open(folder.path(), None).unwrap());
         });
         assert_eq!(folder.path().read_dir().unwrap().count(), 1);
-    }
-}
-
-/// Commits `entries` of `rows` new rows each, and returns how many parcels are then stored.
-fn parcels_after(bench: &Bench, journal: &Journal<Sum>, entries: usize, rows: usize) -> usize {
-    let append = |it: &mut Transaction<Sum>| {
-        let (mut new, owner) = (Rows::default(), it.head().number.to_string());
-        (0..rows).for_each(|key| new.put("word", &owner, &key.to_string(), &0));
-        it.append(NewEntry { body: b"0", rows: new, wall_time: Time::default(), transport: "" })
-    };
-    journal.transact(Durability::Written, |it| (0..entries).try_for_each(|_| append(it))).unwrap();
-    let count = bench.file().query_row("SELECT count(*) FROM parcels", [], |row| row.get(0));
-    count.map(|count: u32| count as usize).unwrap()
-}
-
-#[test]
-fn parcels_outlast_a_lull_but_not_a_calm() {
-    let bench = Bench::on(None);
-    let journal = bench.open();
-    let commit = |entries| parcels_after(&bench, &journal, entries, 1);
-    assert_eq!([1, CROWD, 1, 0, CROWD].map(commit), [0, 1, 2, 2, 3]);
-    for lone in 1..=LULL_COMMITS {
-        assert_eq!(commit(1), 3 + lone);
-    }
-    assert_eq!([1, 1].map(commit), [0, 0]);
-}
-
-#[test]
-fn a_full_lot_is_filed_even_in_a_crowd() {
-    let bench = Bench::on(None);
-    let journal = bench.open();
-    assert_eq!(parcels_after(&bench, &journal, CROWD, MOST_PARKED_ROWS / CROWD), 1);
-    assert_eq!(parcels_after(&bench, &journal, CROWD, 1), 0);
-}
-
-/// Two processes write, delete and give up, in commits of every size. A map says what is right.
-#[test]
-fn parked_rows_read_as_filed_ones_do() {
-    let bench = Bench::new();
-    let (journals, mut expected) = ([bench.open(), bench.open()], BTreeMap::new());
-    let random = &mut ChaCha8Rng::seed_from_u64(1);
-    for round in 0..60_u64 {
-        let (mut changed, gives_up) = (expected.clone(), random.random_bool(0.15));
-        let done = journals[random.random_range(0..2)].transact(Durability::Written, |it| {
-            for entry in 0..[1, 10, 10, 10, 30][random.random_range(0..5)] {
-                let (mut rows, key) = (Rows::default(), number_key(random.random_range(0..40)));
-                if random.random_bool(0.4) {
-                    rows.remove("word", "a", &key);
-                    changed.remove(&key);
-                } else {
-                    rows.put("word", "a", &key, &round);
-                    changed.insert(key.clone(), round);
-                }
-                rows.put("word", "b", &key, &0);
-                let overflow = match (round, entry) {
-                    (20, 0) => MOST_PARKED_ROWS,
-                    (40, 0) => MOST_HELD_ROWS,
-                    _ => 0,
-                };
-                (0..overflow).for_each(|filler| rows.put("filler", "", &filler.to_string(), &0));
-                it.append(NewEntry {
-                    body: b"0",
-                    rows,
-                    wall_time: Time::default(),
-                    transport: "",
-                })?;
-            }
-            if gives_up { Err(broken_at(0)) } else { Ok(()) }
-        });
-        if done.is_ok() {
-            expected = changed;
-        }
-        let (key, limit) = (number_key(random.random_range(0..40)), random.random_range(1..12));
-        let check = |reader: &Reader| {
-            assert_eq!(reader.row("word", "a", &key), Ok(expected.get(&key).copied()));
-            let read = |order| Span { kind: "word", owner: "a", after: Some(&key), order, limit };
-            let all = || expected.clone().into_iter();
-            let above = Vec::from_iter(all().filter(|row| row.0 > key).take(limit));
-            let below = Vec::from_iter(all().rev().filter(|row| row.0 < key).take(limit));
-            assert_eq!(reader.rows(read(Order::Rising)), Ok(above));
-            assert_eq!(reader.rows(read(Order::Falling)), Ok(below));
-        };
-        check(&journals[0].reader().unwrap());
-        journals[random.random_range(0..2)].peek(|it| check(it.reader())).unwrap();
     }
 }

@@ -182,6 +182,10 @@ impl<M: Machine> Transaction<M> {
 
     /// Folds in what other processes have appended.
     pub(crate) fn catch_up(&mut self, writing: bool) -> Result<(), Fault> {
+        self.fold_new_entries(writing).inspect_err(|_| self.database.0.drop_cached())
+    }
+
+    fn fold_new_entries(&mut self, writing: bool) -> Result<(), Fault> {
         let Status { newest, found_broken, .. } = self.database.0.status()?;
         if found_broken {
             // Only a whole sound chain, such as a mended one, lifts the mark.

@@ -123,6 +123,10 @@ fn a_fault_at_any_write_loses_no_acknowledged_order_and_doubles_none() {
         assert_eq!(account["positions"][0]["quantity"], rounds.to_string());
     }
     home.operator().ok("journal verify", json!({}));
+    // Another process's first write files the rows that are still parked.
+    let home = home.restarted();
+    home.operator().ok("clock advance", json!({"bars": 1}));
+    home.operator().ok("journal verify", json!({}));
 }
 
 #[test]
