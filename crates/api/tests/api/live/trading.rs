@@ -146,10 +146,16 @@ fn a_retry_gets_its_first_reply_even_with_the_venue_gone() {
     assert_eq!(world.fills("agent").len(), 1);
 }
 
-/// Calls `clock advance`, and sets the stand-in's clock once the call is waiting.
+/// Calls `clock advance`, and sets the stand-in's clock once the call is waiting. The call is held
+/// meanwhile, since a clock that leapt during its look at the venue would time it out.
 fn advance_while(world: &World, args: Value, meanwhile: impl FnOnce(&Control)) -> Value {
     let (waiting, is_waiting) = std::sync::mpsc::channel();
-    let control = Control::new(move |_, _| _ = waiting.send(()));
+    let released = Arc::new(std::sync::OnceLock::new());
+    let held = released.clone();
+    let control = Control::new(move |_, _| {
+        _ = waiting.send(());
+        held.wait();
+    });
     let caller = Caller::Trader { floor: None, trader: None };
     let (command, transport) = ("clock advance".into(), Transport::Mcp);
     let request = Request { command, args, caller, transport, control: control.clone() };
@@ -157,6 +163,7 @@ fn advance_while(world: &World, args: Value, meanwhile: impl FnOnce(&Control)) -
         let call = scope.spawn(|| world.home.service.call(request));
         is_waiting.recv().unwrap();
         meanwhile(&control);
+        released.set(()).unwrap();
         serde_json::from_str(&call.join().unwrap().json).unwrap()
     })
 }
